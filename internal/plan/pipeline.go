@@ -1,0 +1,113 @@
+// Package plan is a pipeline as plain data: its tables, its materialized views
+// and their relational trees. Package views writes it, and the engine reads it.
+package plan
+
+import (
+	"slices"
+
+	"viewd/internal/row"
+)
+
+// Pipeline is everything that one viewd process maintains.
+type Pipeline struct {
+	Name   string
+	Tables []*Table // in name order
+	Views  []*View  // the materialized ones, in name order
+}
+
+// Envelope is how a message carries a change.
+type Envelope string
+
+// The envelopes.
+const (
+	Upsert   Envelope = "upsert"
+	Append   Envelope = "append"
+	Diff     Envelope = "diff"
+	Debezium Envelope = "debezium"
+)
+
+// Keyed reports whether a message replaces the row that its key names.
+func (e Envelope) Keyed() bool { return e == Upsert || e == Debezium }
+
+// Format is how a message's key or value is encoded.
+type Format string
+
+// The formats.
+const (
+	JSON   Format = "json"
+	Ignore Format = "ignore" // for keys: the value names the row
+)
+
+// DecimalEncoding says what a JSON string in a numeric column holds.
+type DecimalEncoding string
+
+// The decimal encodings. The zero value means that a string is a bad message.
+const (
+	DecimalText   DecimalEncoding = "text"
+	DecimalBase64 DecimalEncoding = "base64"
+)
+
+// TimeUnit says what a JSON integer in a timestamp column counts.
+type TimeUnit string
+
+// The time units. The zero value means that an integer is a bad message.
+const (
+	Seconds      TimeUnit = "s"
+	Milliseconds TimeUnit = "ms"
+	Microseconds TimeUnit = "us"
+	Nanoseconds  TimeUnit = "ns"
+)
+
+// Table is a collection of rows read from a topic. Every default is filled in.
+type Table struct {
+	Name    string
+	Columns []TableColumn
+	Key     []int // the primary key's columns, in its order; empty without one
+
+	Topic           string
+	Envelope        Envelope
+	Format          Format
+	KeyFormat       Format
+	DecimalEncoding DecimalEncoding
+	DeletePrefix    bool
+	DeadLetterTopic string // empty where a bad message stops the pipeline
+}
+
+// TableColumn is a column of a Table.
+type TableColumn struct {
+	row.Column
+	NotNull bool
+	Unit    TimeUnit
+	Used    bool // whether any Scan reads it; others are decoded only if in the key
+}
+
+// ValueColumns lists the columns that a stored row holds after its key. A stored
+// row is the Key columns in canonical form, then these: the columns in use that
+// the key does not already give exactly.
+func (t *Table) ValueColumns() []int {
+	var columns []int
+	for i, c := range t.Columns {
+		inKey := slices.Contains(t.Key, i) && c.Type.Kind.Canonical()
+		if c.Used && !inKey {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// View is a query that is published to a topic. Every default is filled in.
+type View struct {
+	Name    string
+	Columns []row.Column
+	Query   Node
+
+	Keyed    bool  // whether it has a key, which may be the empty one
+	Key      []int // the key's columns, in the order that message keys list them
+	KeyKnown bool  // whether the query itself rules out two rows under one key
+
+	Topic       string
+	Partitions  int // 0 for the broker's default
+	Replication int // likewise
+	Envelope    Envelope
+	SkipErrors  bool // on_error = 'skip'
+}
