@@ -1,0 +1,214 @@
+version: "2"
+
+run:
+  build-tags: [integration, invariants]
+  relative-path-mode: cfg
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocritic
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+
+  exclusions:
+    presets: [std-error-handling]
+
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    revive:
+      rules:
+        - name: blank-imports
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,*testing.B,testing.TB"}]
+        - name: context-keys-type
+        - name: dot-imports
+        - name: error-naming
+        - name: error-return
+        - name: error-strings
+        - name: errorf
+        - name: exported
+        - name: increment-decrement
+        - name: indent-error-flow
+        - name: package-comments
+        - name: range
+        - name: receiver-naming
+        - name: redefines-builtin-id
+        - name: superfluous-else
+        - name: time-naming
+        - name: unexported-return
+        - name: unreachable-code
+        - name: unused-parameter
+        - name: var-declaration
+        - name: var-naming
+          arguments: [[], [], [{skipPackageNameCollisionWithGoStd: true}]]
+
+    depguard:
+      rules:
+        pebble:
+          files: [$all, "!${base-path}/state/**"]
+          deny: [{pkg: github.com/cockroachdb/pebble, desc: only state/ imports Pebble}]
+        kafka-go:
+          files: [$all, "!${base-path}/internal/kafkaio/**"]
+          deny: [{pkg: github.com/segmentio/kafka-go, desc: only internal/kafkaio imports kafka-go}]
+        test-support:
+          files: ["!$test", "!${base-path}/bench/**", "!${base-path}/internal/kafkatest/**", "!${base-path}/internal/pgtest/**"]
+          deny:
+            - {pkg: viewd/internal/kafkatest, desc: it is for tests and bench/ only}
+            - {pkg: viewd/internal/pgtest, desc: it is for tests and bench/ only}
+
+        # The import order, highest row first. A folder imports from itself and from the rows below its own; test
+        # files may import anything. Each allow list names the folder itself, then every folder of a lower row.
+        # A new folder needs a rule here, and a place in the lists above it, before anything may import it.
+        cmd:
+          files: ["${base-path}/cmd/viewd/**", "!$test"]
+          <<: &only-lower-rows
+            list-mode: lax
+            deny: [{pkg: viewd/, desc: a package imports only from the rows below its own}]
+          allow: [viewd/cmd/viewd, viewd/internal/web, viewd/internal/demo, viewd/internal/pipeline,
+            viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit,
+            viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan,
+            viewd/internal/expr, viewd/internal/format, viewd/internal/replayio, viewd/internal/row,
+            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+        web:
+          files: ["${base-path}/internal/web/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/web, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
+            viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
+            viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+        demo:
+          files: ["${base-path}/internal/demo/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/demo, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
+            viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
+            viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+        pipeline:
+          files: ["${base-path}/internal/pipeline/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest,
+            viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
+            viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+        dataflow:
+          files: ["${base-path}/internal/dataflow/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit,
+            viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan,
+            viewd/internal/expr, viewd/internal/format, viewd/internal/replayio, viewd/internal/row,
+            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+        views:
+          files: ["${base-path}/views/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state,
+            viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr,
+            viewd/internal/format, viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice,
+            viewd/internal/topic, viewd/internal/invariants]
+        reduce:
+          files: ["${base-path}/reduce/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio,
+            viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
+            viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
+            viewd/internal/invariants]
+        walk:
+          files: ["${base-path}/walk/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio,
+            viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
+            viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
+            viewd/internal/invariants]
+        ingest:
+          files: ["${base-path}/ingest/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/ingest, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
+            viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+        emit:
+          files: ["${base-path}/internal/emit/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
+            viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+        state:
+          files: ["${base-path}/state/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/state, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
+            viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
+            viewd/internal/invariants]
+        kafkaio:
+          files: ["${base-path}/internal/kafkaio/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/kafkaio, viewd/arrange, viewd/internal/plan, viewd/internal/expr,
+            viewd/internal/format, viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice,
+            viewd/internal/topic, viewd/internal/invariants]
+        broker:
+          files: ["${base-path}/internal/broker/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
+            viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
+            viewd/internal/invariants]
+        arrange:
+          files: ["${base-path}/arrange/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
+            viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
+            viewd/internal/invariants]
+        plan:
+          files: ["${base-path}/internal/plan/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+        expr:
+          files: ["${base-path}/internal/expr/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/expr, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
+            viewd/internal/invariants]
+        format:
+          files: ["${base-path}/internal/format/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/format, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
+            viewd/internal/invariants]
+        replayio:
+          files: ["${base-path}/internal/replayio/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
+            viewd/internal/invariants]
+        row:
+          files: ["${base-path}/internal/row/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/row]
+        lattice:
+          files: ["${base-path}/internal/lattice/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/lattice]
+        topic:
+          files: ["${base-path}/internal/topic/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/topic]
+        invariants:
+          files: ["${base-path}/internal/invariants/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/invariants]
