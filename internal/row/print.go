@@ -1,0 +1,60 @@
+package row
+
+import (
+	"strconv"
+
+	"viewd/internal/row/datetime"
+)
+
+// AppendText appends what ::text gives for d, which is not NULL.
+func AppendText(dst []byte, k Kind, d Datum) []byte {
+	switch k {
+	case Boolean:
+		return strconv.AppendBool(dst, Bool(d))
+	case Int2, Int4, Int8:
+		return strconv.AppendInt(dst, Int(d), 10)
+	case Numeric:
+		return DecimalOf(d).appendText(dst)
+	case Float4, Float8:
+		return appendFloatText(dst, k, Float(d), false)
+	case Date:
+		return datetime.AppendDate(dst, Int(d))
+	case Timestamp:
+		return datetime.AppendTimestamp(dst, Int(d), ' ', "")
+	case Timestamptz:
+		return datetime.AppendTimestamp(dst, Int(d), ' ', "+00")
+	case JSONB:
+		return appendSpacedJSON(dst, d)
+	case Text, Unknown:
+	}
+	return append(dst, d...)
+}
+
+// AppendJSON appends d as to_jsonb gives it, without spaces. NULL gives null.
+func AppendJSON(dst []byte, k Kind, d Datum) []byte {
+	if d == nil {
+		return append(dst, "null"...)
+	}
+	switch k {
+	case Boolean, Int2, Int4, Int8:
+		return AppendText(dst, k, d)
+	case Numeric:
+		if v := DecimalOf(d); v.Form == Finite {
+			return v.appendText(dst)
+		}
+	case Float4, Float8:
+		if v := Float(d); isFinite(v) {
+			return appendFloatText(dst, k, v, true)
+		}
+	case Timestamp:
+		return append(datetime.AppendTimestamp(append(dst, '"'), Int(d), 'T', ""), '"')
+	case Timestamptz:
+		return append(datetime.AppendTimestamp(append(dst, '"'), Int(d), 'T', "+00:00"), '"')
+	case JSONB:
+		return append(dst, d...)
+	case Text, Unknown:
+		return AppendJSONString(dst, d)
+	case Date:
+	}
+	return append(AppendText(append(dst, '"'), k, d), '"')
+}
