@@ -1,0 +1,37 @@
+GOLANGCI_LINT_VERSION := 2.15.0
+GOLANGCI_LINT := $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)/golangci-lint
+
+CONFORM ?= ../shared/conform/run
+SUITES ?= core upsert recursive
+SEEDS ?= 1 2 3
+
+.PHONY: build test lint linter race integration conformance bench
+
+build:
+	go build -o viewd ./cmd/viewd
+
+test:
+	go test ./...
+
+lint: linter
+	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
+
+# Installs the pinned golangci-lint, unless it is there already.
+linter:
+	@[ "$$($(GOLANGCI_LINT) version --short 2>/dev/null)" = $(GOLANGCI_LINT_VERSION) ] || \
+		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+
+race:
+	go test -race -tags invariants ./...
+
+# Needs Java 17, Maven, kcat and PostgreSQL's server programs.
+integration:
+	scripts/integration
+
+# Checks the binary from outside against PostgreSQL, with a suite that is kept apart from this repository.
+conformance: build
+	for seed in $(SEEDS); do $(CONFORM) ./viewd $(SUITES) --seed $$seed || exit; done
+
+# Pass flags in ARGS, as in: make bench ARGS=--quick
+bench:
+	bench/run $(ARGS)
