@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// cpuTick is the unit of CPU times in /proc.
+const cpuTick = 10 * time.Millisecond
+
+// runTool runs a program to its end, and returns its standard output.
+func runTool(ctx context.Context, name string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, stdout, &stderr)
+	}
+	return strings.TrimSpace(string(stdout)), nil
+}
+
+// A process is a system under measurement.
+type process struct {
+	cmd *exec.Cmd
+	// alive ends when the process does, with the end of its log as the cause.
+	alive  context.Context
+	exited chan struct{}
+}
+
+// startProcess starts a process that ends with ctx at the latest.
+func startProcess(ctx context.Context, cmd *exec.Cmd) (*process, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	alive, end := context.WithCancelCause(ctx)
+	p := &process{cmd: cmd, alive: alive, exited: make(chan struct{})}
+	context.AfterFunc(alive, p.stop)
+	go func() {
+		defer close(p.exited)
+		_ = cmd.Wait() // ProcessState has the outcome
+		const tail = 4 << 10
+		end(fmt.Errorf("the process ended (%s):\n%s", cmd.ProcessState, stderr.Bytes()[max(0, stderr.Len()-tail):]))
+	}()
+	return p, nil
+}
+
+// stop does not wait for an orderly shutdown, which is not measured.
+func (p *process) stop() {
+	_ = p.cmd.Process.Kill() // fails only if it has ended already
+	<-p.exited
+}
+
+// cpu is the user and system time of all the process's threads, ended ones too.
+func (p *process) cpu() (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	return parseCPU(string(stat))
+}
+
+func parseCPU(stat string) (time.Duration, error) {
+	// The program's name may hold spaces and brackets. After it, utime and stime are the 12th and 13th fields.
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+	if len(fields) < 13 {
+		return 0, fmt.Errorf("no CPU times in %q", stat)
+	}
+	var user, kernel int64
+	if _, err := fmt.Sscan(fields[11]+" "+fields[12], &user, &kernel); err != nil {
+		return 0, fmt.Errorf("CPU times in %q: %w", stat, err)
+	}
+	return time.Duration(user+kernel) * cpuTick, nil
+}
+
+// peakRSS is the most memory that the process has held so far, in bytes.
+func (p *process) peakRSS() (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	kib, err := numberAfter("VmHWM:", string(status))
+	return int64(kib) << 10, err
+}
+
+// numberAfter finds the line of text whose first word is label, and returns its second.
+func numberAfter(label, text string) (float64, error) {
+	for line := range strings.Lines(text) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == label {
+			return strconv.ParseFloat(words[1], 64)
+		}
+	}
+	return 0, fmt.Errorf("found no %s", label)
+}
+
+// settle waits at least as long as given, and until the process has nearly stopped working, so that a stage pays for the
+// merges, compactions and checkpoints that it causes.
+func (p *process) settle(atLeast time.Duration) error {
+	const window, idleShare = 500 * time.Millisecond, 10 // idle is under a tenth of a core
+	before, err := p.cpu()
+	for waited := window; err == nil; waited += window {
+		select {
+		case <-p.alive.Done():
+			return fmt.Errorf("waiting for it to go idle: %w", context.Cause(p.alive))
+		case <-time.After(window):
+		}
+		var now time.Duration
+		if now, err = p.cpu(); now-before < window/idleShare && waited >= atLeast {
+			break
+		}
+		before = now
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+// viewdCheckpointInterval is viewd's default.
+const viewdCheckpointInterval = 10 * time.Second
+
+const viewdConfig = `name: %s
+kafka:
+  brokers: ["%s"]
+state:
+  dir: data
+  checkpoint_interval: %s
+commit_interval: 100ms
+workers: %d
+http:
+  listen: "%s"
+`
+
+type viewd struct{}
+
+func (viewd) name() string       { return "viewd" }
+func (viewd) variants() []string { return []string{""} }
+
+func (viewd) build(ctx context.Context, dir string) error {
+	_, err := runTool(ctx, "go", "build", "-o", filepath.Join(dir, "viewd"), "./cmd/viewd")
+	return err
+}
+
+// launch leaves no start-up out: viewd's is too short to tell from the start of its backfill.
+func (viewd) launch(ctx context.Context, s setup) (*instance, error) {
+	listen, err := freeAddress()
+	if err != nil {
+		return nil, err
+	}
+	config := fmt.Appendf(nil, viewdConfig, s.job.name, s.broker, viewdCheckpointInterval, s.workers, listen)
+	sql := s.job.workload.sql(s.job.input(), s.job.output())
+	if err := errors.Join(
+		os.WriteFile(filepath.Join(s.stateDir, "viewd.yaml"), config, 0o600),
+		os.WriteFile(filepath.Join(s.stateDir, "views.sql"), []byte(sql), 0o600),
+	); err != nil {
+		return nil, err
+	}
+	p, err := startProcess(ctx, exec.Command(filepath.Join(s.buildDir, "viewd"), "run", s.stateDir))
+	if err != nil {
+		return nil, err
+	}
+	return &instance{
+		process:     p,
+		deferral:    viewdCheckpointInterval,
+		allocations: func(ctx context.Context) (float64, error) { return scrape(ctx, listen, "go_memstats_mallocs_total") },
+	}, nil
+}
+
+func freeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+func scrape(ctx context.Context, address, metric string) (float64, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/metrics", nil)
+	if err != nil {
+		return 0, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		return 0, err
+	}
+	return numberAfter(metric, string(text))
+}
