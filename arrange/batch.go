@@ -1,0 +1,165 @@
+// Package arrange keeps a changing collection indexed by key.
+//
+// A collection changes by updates: a key, a value, a time and a signed count. They
+// are gathered in [Updates], sealed into an immutable [Batch], and kept in a
+// [Spine], which merges batches so that there are few. A [Reader] reads many
+// batches as one.
+//
+// A batch may be read by any number of goroutines. Everything else belongs to one.
+// The byte format is in docs/formats.md.
+package arrange
+
+import (
+	"bytes"
+	"cmp"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"viewd/internal/lattice"
+)
+
+// Hash orders keys and spreads them over workers. Any function is correct, since
+// equal hashes are told apart by the key itself; a uniform one is fast.
+type Hash func(key []byte) uint64
+
+// SeededHash returns the hash that pipelines use. Stored batches depend on it.
+func SeededHash(seed uint64) Hash {
+	return func(key []byte) uint64 { return xxh3.HashSeed(key, seed) }
+}
+
+// Shard gives the owner of a hash when the hash space is cut into equal stretches.
+func Shard(hash uint64, shards int) int {
+	shard, _ := bits.Mul64(hash, uint64(shards))
+	return int(shard)
+}
+
+// Key is a key with its hash.
+type Key struct {
+	Hash  uint64
+	Bytes []byte
+}
+
+// Compare orders keys as batches do: by hash, and on a collision by bytes.
+func (k Key) Compare(other Key) int {
+	if k.Hash != other.Hash {
+		return cmp.Compare(k.Hash, other.Hash)
+	}
+	return bytes.Compare(k.Bytes, other.Bytes)
+}
+
+// Batch is an immutable run of updates, sorted by (key hash, key, value, time) and
+// consolidated: no two share all of those, and none has a count of zero. It is
+// exact only at times beyond since, to which older times were advanced.
+//
+// A nil *Batch is the empty batch, and the only one.
+type Batch struct {
+	since      lattice.Time
+	flat       bool   // every record is at since, so merges may copy records unread
+	firstEpoch uint64 // the earliest epoch whose updates went into it
+	records    int
+	size       int
+
+	lastHashes []uint64 // of each block; apart from the rest, so that searches stay in cache
+	blocks     []block
+	filter     []uint64
+}
+
+// block is about blockSize bytes of records, followed by a directory with one slot
+// for each key that starts in the block. Hashes are uniform, so a hash's slot can
+// be interpolated. A slot holds the offset of the first key at or after it.
+type block struct {
+	data      []byte
+	firstHash uint64 // of the first key that starts here
+	scale     uint64 // slots per hash, as a fraction of 2^64
+	keys      int32
+	filterAt  int32 // its first word in the batch's filter
+}
+
+const (
+	blockSize     = 32 << 10
+	slotSize      = 2
+	slotsPerWord  = 4 // of the filter: sixteen bits a key
+	blockOverhead = 56
+)
+
+func (b *block) recordsEnd() int { return len(b.data) - int(b.keys)*slotSize }
+
+func (b *block) slot(hash uint64) int {
+	slot, _ := bits.Mul64(hash-b.firstHash, b.scale)
+	return min(int(slot), int(b.keys)-1)
+}
+
+func (b *block) offset(slot int) int {
+	at := b.recordsEnd() + slot*slotSize
+	return int(b.data[at]) | int(b.data[at+1])<<8
+}
+
+func (b *block) filterWords() int { return (int(b.keys) + slotsPerWord - 1) / slotsPerWord }
+
+// slotScale spreads the hashes from first to last over as many slots as keys.
+func slotScale(first, last uint64, keys int32) uint64 {
+	if last-first <= uint64(keys) {
+		return 0
+	}
+	scale, _ := bits.Div64(uint64(keys), 0, last-first)
+	return scale
+}
+
+// filterBits takes the hash's low bits, because its high ones chose the word.
+func filterBits(hash uint64) uint64 {
+	return 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
+}
+
+// Len is the number of records.
+func (b *Batch) Len() int {
+	if b == nil {
+		return 0
+	}
+	return b.records
+}
+
+// Size is the memory that the batch takes, in bytes.
+func (b *Batch) Size() int {
+	if b == nil {
+		return 0
+	}
+	return b.size
+}
+
+// FirstEpoch is the earliest epoch whose updates went into the batch. It is kept
+// through merges, which rewrite the times themselves.
+func (b *Batch) FirstEpoch() uint64 { return b.firstEpoch }
+
+// findBlock returns the first block, from start on, that reaches hash.
+func (b *Batch) findBlock(start int, hash uint64) int {
+	last := b.lastHashes
+	low, step := start, 1
+	for low+step <= len(last) && last[low+step-1] < hash {
+		low += step
+		step *= 2
+	}
+	for high := min(low+step-1, len(last)); low < high; {
+		if middle := (low + high) / 2; last[middle] < hash {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// locate returns the directory slot of a hash within the block that findBlock
+// gave, unless the filter rules the hash out.
+func (b *Batch) locate(index int, hash uint64) (slot int, possible bool) {
+	if index == len(b.blocks) {
+		return 0, false
+	}
+	block := &b.blocks[index]
+	if hash < block.firstHash {
+		return 0, false
+	}
+	slot = block.slot(hash)
+	want := filterBits(hash)
+	return slot, b.filter[int(block.filterAt)+slot/slotsPerWord]&want == want
+}
