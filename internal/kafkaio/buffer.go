@@ -1,0 +1,41 @@
+package kafkaio
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+
+	"viewd/internal/kafkaio/batch"
+	"viewd/internal/topic"
+)
+
+// buffer is all the memory of one topic.Fetch.
+type buffer struct {
+	response []byte
+	arena    batch.Arena
+	messages []topic.Message
+	chunks   []topic.Chunk
+}
+
+func (b *buffer) size() int {
+	return len(b.response) + b.arena.Size() + len(b.messages)*int(unsafe.Sizeof(topic.Message{}))
+}
+
+// bufferPool keeps buffers by the power of two that their response fits, so that a
+// caller who holds many small fetches does not pin large buffers.
+type bufferPool struct {
+	classes [bits.UintSize]sync.Pool
+}
+
+func (p *bufferPool) get(responseSize int) *buffer {
+	class := bits.Len(uint(responseSize))
+	b, ok := p.classes[class].Get().(*buffer)
+	if !ok {
+		b = &buffer{response: make([]byte, 1<<class)}
+	}
+	b.response, b.messages, b.chunks = b.response[:responseSize], b.messages[:0], b.chunks[:0]
+	b.arena.Reset()
+	return b
+}
+
+func (p *bufferPool) put(b *buffer) { p.classes[bits.Len(uint(len(b.response)))].Put(b) }

@@ -1,0 +1,196 @@
+package kafkaio
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/addoffsetstotxn"
+	"github.com/segmentio/kafka-go/protocol/addpartitionstotxn"
+	"github.com/segmentio/kafka-go/protocol/txnoffsetcommit"
+
+	"viewd/internal/kafkaio/wire"
+	"viewd/internal/topic"
+)
+
+const (
+	transactionAbortable kafka.Error = 120
+	// abortTimeout bounds the abort of a failed transaction, which only spares
+	// readers the wait for the next claim.
+	abortTimeout = time.Second
+)
+
+// Commit writes one transaction; see topic.Log. It takes four round trips in
+// sequence, and more for a partition that gets over a megabyte. Once it has failed
+// after sending anything, it gives topic.ErrUnsettled until the next Claim.
+func (l *Log) Commit(ctx context.Context, txn topic.Transaction) (topic.Offsets, error) {
+	p := l.producer
+	if !p.claimed {
+		return nil, fmt.Errorf("the transactional id must be claimed first: %w", topic.ErrUnsettled)
+	}
+	if p.echoes {
+		if err := p.claim(ctx); err != nil {
+			return nil, err
+		}
+	}
+	queues, err := p.spread(ctx, txn.Outputs)
+	if err != nil {
+		return nil, err
+	}
+	if len(queues) > 0 || len(txn.Consumed) > 0 {
+		p.began = time.Now()
+		if err := p.transact(ctx, queues, txn); err != nil {
+			p.claimed = false
+			return nil, p.giveUp(ctx, err)
+		}
+		p.began, p.timeout.expiries = time.Time{}, 0
+	}
+	written := make(topic.Offsets, len(queues))
+	for _, q := range queues {
+		written[q.Partition] = q.end
+	}
+	return written, nil
+}
+
+func (p *producer) transact(ctx context.Context, queues []*queue, txn topic.Transaction) error {
+	if err := p.addPartitions(ctx, queues); err != nil {
+		return err
+	}
+	both, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var running sync.WaitGroup
+	var offsetsErr error
+	running.Go(func() {
+		if offsetsErr = p.commitOffsets(both, txn.Consumed); offsetsErr != nil {
+			cancel(offsetsErr)
+		}
+	})
+	err := p.produce(both, queues, txn.Outputs)
+	if err != nil {
+		cancel(err)
+	}
+	running.Wait()
+	if err != nil || offsetsErr != nil {
+		return context.Cause(both)
+	}
+	return p.cluster.retry(ctx, "committing", func() error { return p.endTransaction(ctx, true) })
+}
+
+// giveUp turns the cause of a transaction's failure into what the caller must know.
+func (p *producer) giveUp(ctx context.Context, cause error) error {
+	if isAny(cause, kafka.ProducerFenced, kafka.InvalidProducerEpoch) {
+		err := p.cluster.retry(ctx, "committing", func() error { return p.explainRejection(ctx, cause) })
+		switch {
+		case errors.Is(err, topic.ErrFenced):
+			return err
+		case err != nil:
+			return fmt.Errorf("%w: %w", topic.ErrUnsettled, err)
+		}
+		return fmt.Errorf("%w: the broker aborted it, with a timeout of %v", topic.ErrUnsettled, p.timeout.granted)
+	}
+	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
+	defer cancel()
+	_ = p.endTransaction(brief, false) // the next claim aborts it otherwise
+	if ctx.Err() != nil || errors.Is(cause, wire.ErrClosed) || isAny(cause, transactionAbortable,
+		kafka.InvalidTransactionState, kafka.InvalidProducerIDMapping, kafka.UnknownProducerId,
+		kafka.OutOfOrderSequenceNumber, kafka.DuplicateSequenceNumber, kafka.TransactionCoordinatorFenced) {
+		return fmt.Errorf("%w: %w", topic.ErrUnsettled, cause)
+	}
+	return cause
+}
+
+func (p *producer) addPartitions(ctx context.Context, queues []*queue) error {
+	if len(queues) == 0 {
+		return nil
+	}
+	request := &addpartitionstotxn.Request{TransactionalID: p.name, ProducerID: p.id, ProducerEpoch: p.epoch}
+	partitions := make([]topic.Partition, len(queues))
+	for i, q := range queues {
+		if i == 0 || q.Topic != queues[i-1].Topic {
+			request.Topics = append(request.Topics, addpartitionstotxn.RequestTopic{Name: q.Topic})
+		}
+		last := &request.Topics[len(request.Topics)-1]
+		last.Partitions, partitions[i] = append(last.Partitions, q.Index), q.Partition
+	}
+	return p.cluster.retry(ctx, "beginning a transaction", func() error {
+		err := callCoordinator(ctx, &p.transactions, request, func(r *addpartitionstotxn.Response) (err error) {
+			const notAttempted = 55 // because of another partition's error
+			for _, t := range r.Results {
+				for _, result := range t.Results {
+					if result.ErrorCode != notAttempted {
+						err = graver(err, refusalIn(t.Name, result.PartitionIndex, result.ErrorCode))
+					}
+				}
+			}
+			return err
+		})
+		return p.unlessGone(ctx, err, partitions)
+	})
+}
+
+// commitOffsets runs beside produce, so it must leave the leaders and the queues alone.
+func (p *producer) commitOffsets(ctx context.Context, consumed topic.Offsets) error {
+	if len(consumed) == 0 {
+		return nil
+	}
+	const doing = "committing the group's offsets"
+	add := &addoffsetstotxn.Request{TransactionalID: p.name, ProducerID: p.id, ProducerEpoch: p.epoch, GroupID: p.name}
+	err := p.cluster.retry(ctx, doing, func() error {
+		// Finding the group's coordinator comes first: on a new cluster, that creates
+		// the topic that is about to join the transaction.
+		return p.group.with(ctx, func(string) error {
+			return callCoordinator(ctx, &p.transactions, add, func(r *addoffsetstotxn.Response) error { return wire.Refusal(r.ErrorCode, "") })
+		})
+	})
+	if err != nil {
+		return err
+	}
+	partitions := slices.SortedFunc(maps.Keys(consumed), comparePartitions)
+	request := &txnoffsetcommit.Request{TransactionalID: p.name, GroupID: p.name, ProducerID: p.id, ProducerEpoch: p.epoch, GenerationID: -1}
+	for i, partition := range partitions {
+		if i == 0 || partition.Topic != partitions[i-1].Topic {
+			request.Topics = append(request.Topics, txnoffsetcommit.RequestTopic{Name: partition.Topic})
+		}
+		last := &request.Topics[len(request.Topics)-1]
+		last.Partitions = append(last.Partitions, txnoffsetcommit.RequestPartition{
+			Partition: partition.Index, CommittedOffset: consumed[partition], CommittedLeaderEpoch: -1,
+		})
+	}
+	return p.cluster.retry(ctx, doing, func() error {
+		err := callCoordinator(ctx, &p.group, request, func(r *txnoffsetcommit.Response) (err error) {
+			for _, t := range r.Topics {
+				for _, result := range t.Partitions {
+					err = graver(err, refusalIn(t.Name, result.Partition, result.ErrorCode))
+				}
+			}
+			return err
+		})
+		return p.unlessGone(ctx, err, partitions)
+	})
+}
+
+// unlessGone tells a broker that has yet to hear of a partition, which passes, from
+// a partition that is gone.
+func (p *producer) unlessGone(ctx context.Context, err error, partitions []topic.Partition) error {
+	if !isAny(err, kafka.UnknownTopicOrPartition) {
+		return err
+	}
+	where, lookup := p.cluster.locate(ctx, topicsOf(partitions)...)
+	if lookup != nil {
+		return lookup
+	}
+	for _, partition := range partitions {
+		_, lookup = where.leaders.of(partition)
+		err = graver(err, lookup)
+	}
+	return err
+}
+
+func refusalIn(name string, index int32, code int16) error {
+	return inPartition(topic.Partition{Topic: name, Index: index}, wire.Refusal(code, ""))
+}

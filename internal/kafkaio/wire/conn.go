@@ -1,0 +1,62 @@
+package wire
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+)
+
+// maxGreeting is far more than a broker's list of API versions takes.
+const maxGreeting = 1 << 16
+
+// conn is a connection that ends with its pool, and checks that Kafka is at the
+// other end. kafka-go would take any server's words for array lengths, and allocate
+// gigabytes.
+type conn struct {
+	net.Conn
+	detach  func() bool
+	checked bool
+	unread  []byte
+}
+
+func newConn(life context.Context, socket net.Conn) *conn {
+	return &conn{Conn: socket, detach: context.AfterFunc(life, func() { _ = socket.Close() })}
+}
+
+func (c *conn) Close() error {
+	c.detach()
+	return c.Conn.Close()
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	if !c.checked {
+		if err := c.checkGreeting(); err != nil {
+			return 0, err
+		}
+	}
+	if len(c.unread) == 0 {
+		return c.Conn.Read(p)
+	}
+	n := copy(p, c.unread)
+	c.unread = c.unread[n:]
+	return n, nil
+}
+
+// checkGreeting expects a modest size and then the first correlation id, 1.
+func (c *conn) checkGreeting() error {
+	head := make([]byte, 8)
+	n, err := io.ReadFull(c.Conn, head)
+	const tlsAlert, tlsMajorVersion = 0x15, 3
+	switch {
+	case n == 0:
+		return fmt.Errorf("it accepted the connection but did not answer as Kafka does: %w", err)
+	case head[0] == tlsAlert && head[1] == tlsMajorVersion:
+		return fmt.Errorf("%w: it expects TLS", ErrNotKafka)
+	case binary.BigEndian.Uint32(head) > maxGreeting, err == nil && binary.BigEndian.Uint32(head[4:]) != 1:
+		return fmt.Errorf("%w: it answered %q", ErrNotKafka, head[:n])
+	}
+	c.checked, c.unread = true, head[:n]
+	return err
+}
