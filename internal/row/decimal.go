@@ -22,8 +22,8 @@ const (
 
 // PostgreSQL's limits on the digits of a numeric.
 const (
-	maxWholeDigits = 131072
-	maxScale       = 16383
+	MaxWholeDigits = 131072
+	MaxScale       = 16383
 )
 
 var (
@@ -284,7 +284,7 @@ func (v Decimal) Fit(t Type) (Decimal, error) {
 }
 
 func (v Decimal) withinLimits() (Decimal, error) {
-	if v.Scale > maxScale || v.Big != nil && !v.below(maxWholeDigits+v.Scale) {
+	if v.Scale > MaxScale || v.Big != nil && !v.below(MaxWholeDigits+v.Scale) {
 		return Decimal{}, errNumericFormat
 	}
 	return v, nil

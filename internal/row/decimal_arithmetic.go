@@ -60,13 +60,13 @@ func (v Decimal) Mul(other Decimal) (Decimal, error) {
 		return infinityOf(v.Sign() * other.Sign()), nil
 	}
 	scale := v.Scale + other.Scale
-	if v.Big == nil && other.Big == nil && scale <= maxScale {
+	if v.Big == nil && other.Big == nil && scale <= MaxScale {
 		if product, ok := MulInt(v.Small, other.Small); ok {
 			return Decimal{Scale: scale, Small: product}, nil
 		}
 	}
 	product := fromBig(new(big.Int).Mul(v.coefficient(), other.coefficient()), scale)
-	return product.Round(min(scale, maxScale), HalfAway).withinLimits()
+	return product.Round(min(scale, MaxScale), HalfAway).withinLimits()
 }
 
 // Div is v / other, rounded at the scale that PostgreSQL picks.

@@ -69,7 +69,7 @@ func (n *numeral) hugeExponent() bool { return n.exponent == maxExponent || n.ex
 // overflows reports whether the number is beyond a numeric that has no modifier.
 func (n *numeral) overflows() bool {
 	first, point, scale := n.layout()
-	return n.hugeExponent() || point-first > maxWholeDigits || scale > maxScale
+	return n.hugeExponent() || point-first > MaxWholeDigits || scale > MaxScale
 }
 
 // decimal checks sizes before it converts, so its cost is bounded by what t can hold.

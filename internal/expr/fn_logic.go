@@ -1,0 +1,49 @@
+package expr
+
+import "viewd/internal/row"
+
+// logicSignatures are the calls that have their own constructors.
+func logicSignatures() []signature {
+	return []signature{
+		{name: NotName, params: kinds{row.Boolean}, impl: strictUnary(not)},
+		{name: IsNullName, params: kinds{anyKind}, impl: isNull},
+		{name: NotDistinctName, params: kinds{anyKind, anyKind}, impl: lenient(notDistinct)},
+		{name: canonicalName, params: kinds{anyKind}, impl: canonical},
+		{name: publishedName, params: kinds{row.JSONB}, impl: strictUnary(nullifyJSONNull)},
+	}
+}
+
+func not(s *scratch, a row.Datum) (row.Datum, error) { return s.boolean(!row.Bool(a)), nil }
+
+func isNull(_ *Expr, args []eval) eval {
+	arg := args[0]
+	return func(s *scratch) (row.Datum, error) {
+		d, err := arg(s)
+		return s.boolean(d == nil), err
+	}
+}
+
+func notDistinct(call *Expr) variadicFunc {
+	kind := call.Args[0].Type.Kind
+	return func(s *scratch, args []row.Datum) (row.Datum, error) {
+		a, b := args[0], args[1]
+		if a == nil || b == nil {
+			return s.boolean(a == nil && b == nil), nil
+		}
+		return s.boolean(row.Compare(kind, a, b) == 0), nil
+	}
+}
+
+func canonical(call *Expr, args []eval) eval {
+	kind := call.Type.Kind
+	return strictUnary(func(s *scratch, a row.Datum) (row.Datum, error) {
+		return s.keep(row.AppendCanonical(s.arena, kind, a)), nil
+	})(call, args)
+}
+
+func nullifyJSONNull(_ *scratch, a row.Datum) (row.Datum, error) {
+	if row.JSONTypeOf(a) == row.JSONNull {
+		return nil, nil
+	}
+	return a, nil
+}

@@ -1,0 +1,110 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"viewd/internal/row"
+)
+
+// CanFail reports whether some row might make e raise an error.
+func (e *Expr) CanFail() bool {
+	if !e.mayRaise() && !slices.ContainsFunc(e.Args, (*Expr).CanFail) {
+		return false
+	}
+	if !e.isConstant() {
+		return true
+	}
+	_, err := e.constantValue()
+	return err != nil
+}
+
+// mayRaise is CanFail for the top of the tree alone.
+func (e *Expr) mayRaise() bool {
+	if e.Op == OpCast {
+		from := e.Args[0].Type
+		return conversionOf(from.Kind, e.Type.Kind).fails || e.Type.Kind == row.Numeric && needsModifier(from, e.Type)
+	}
+	if e.Op != OpCall {
+		return false
+	}
+	s := signatureOf(e)
+	return s == nil || s.fails != nil && s.fails(e.Args)
+}
+
+func (e *Expr) isConstant() bool {
+	return e.Op != OpColumn && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.isConstant() })
+}
+
+// String shows e much as SQL would, with columns as #0, #1 and so on.
+func (e *Expr) String() string {
+	args := make([]string, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = arg.String()
+	}
+	switch e.Op {
+	case OpColumn:
+		return "#" + strconv.Itoa(e.Index)
+	case OpConst:
+		return constantString(e.Type.Kind, e.Value)
+	case OpCast:
+		return args[0] + "::" + e.Type.String()
+	case OpAnd:
+		return "(" + strings.Join(args, " AND ") + ")"
+	case OpOr:
+		return "(" + strings.Join(args, " OR ") + ")"
+	case OpCoalesce:
+		return functionString("coalesce", args)
+	case OpCase:
+		return caseString(args)
+	case OpCall:
+	}
+	return callString(e.Name, args)
+}
+
+func constantString(k row.Kind, value row.Datum) string {
+	if value == nil {
+		return "NULL"
+	}
+	text := string(row.AppendText(nil, k, value))
+	if k == row.Boolean || categoryOf(k) == numbers {
+		return text
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		escaped := strconv.Quote(text)
+		return "E'" + strings.ReplaceAll(escaped[1:len(escaped)-1], "'", "''") + "'"
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+func caseString(args []string) string {
+	var b strings.Builder
+	for ; len(args) > 1; args = args[2:] {
+		fmt.Fprintf(&b, " WHEN %s THEN %s", args[0], args[1])
+	}
+	return "CASE" + b.String() + " ELSE " + args[0] + " END"
+}
+
+func callString(name string, args []string) string {
+	switch {
+	case name == IsNullName:
+		return "(" + args[0] + " " + name + ")"
+	case name == NotDistinctName || name == NotName || isOperator(name):
+		return "(" + operatorString(name, args) + ")"
+	}
+	return functionString(strings.TrimPrefix(name, "$"), args)
+}
+
+func functionString(name string, args []string) string {
+	return name + "(" + strings.Join(args, ", ") + ")"
+}
+
+func operatorString(symbol string, args []string) string {
+	if len(args) == 1 {
+		return symbol + " " + args[0]
+	}
+	return strings.Join(args, " "+symbol+" ")
+}
