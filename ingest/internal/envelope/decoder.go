@@ -1,0 +1,97 @@
+package envelope
+
+import (
+	"fmt"
+
+	"viewd/internal/format"
+	"viewd/internal/plan"
+	"viewd/internal/topic"
+)
+
+// Decoder reads one table's messages. It belongs to one goroutine.
+type Decoder struct {
+	table        *plan.Table
+	valueColumns []valueColumn
+	required     []int // the NOT NULL columns outside the key
+
+	message *topic.Message
+	key     messageKey
+	value   *format.JSONReader
+	fields  envelopeFields
+	row     *format.Record // the row that the value carries
+	before  *format.Record // Debezium's old row
+
+	change         [1]Change
+	datum, compare []byte
+}
+
+// NewDecoder returns a Decoder for a table's messages.
+func NewDecoder(table *plan.Table) *Decoder {
+	columns := formatColumns(table)
+	d := &Decoder{table: table, key: newMessageKey(table, columns), value: format.NewJSONReader()}
+	d.valueColumns, d.required = layOut(table)
+	d.fields = declareFields(d.value)
+	switch table.Envelope {
+	case plan.Debezium:
+		d.row, d.before = d.value.Record(columns, "after"), d.value.Record(columns, "before")
+	case plan.Diff:
+		d.row = d.value.Record(columns, "row")
+	case plan.Upsert, plan.Append:
+		d.row = d.value.Record(columns)
+	}
+	return d
+}
+
+// formatColumns gives the table's columns with the options that bear on reading them.
+func formatColumns(table *plan.Table) []format.Column {
+	decimals := map[plan.DecimalEncoding]format.DecimalStrings{
+		plan.DecimalText: format.DecimalsAsText, plan.DecimalBase64: format.DecimalsAsBase64,
+	}
+	perSecond := map[plan.TimeUnit]int64{
+		plan.Seconds: 1, plan.Milliseconds: 1e3, plan.Microseconds: 1e6, plan.Nanoseconds: 1e9,
+	}
+	columns := make([]format.Column, len(table.Columns))
+	for i, c := range table.Columns {
+		columns[i] = format.Column{
+			Column:      c.Column,
+			Decimals:    decimals[table.DecimalEncoding],
+			PerSecond:   perSecond[c.Unit],
+			Placeholder: table.Envelope.Keyed(), // flattened Debezium events are upserts, and have it too
+		}
+	}
+	return columns
+}
+
+// Decode returns the changes that a message makes, which are valid until the next
+// call. A message that carries no row makes none. A bad message makes none, and its
+// error is an *Error.
+func (d *Decoder) Decode(m *topic.Message) ([]Change, error) {
+	c := &d.change[0]
+	d.message, c.Key, c.Value, c.Kept, c.Diff = m, c.Key[:0], c.Value[:0], c.Kept[:0], 0
+	if err := d.value.Read(m.Value); err != nil {
+		return nil, d.badValue(err.Error())
+	}
+	switch kind := d.value.Kind(); {
+	case kind == format.Null:
+		return d.tombstone()
+	case kind != format.Object:
+		return nil, d.badValue(fmt.Sprintf("the value is %s, not an object", kind))
+	case d.table.Envelope == plan.Debezium:
+		return d.debeziumEvent()
+	case d.table.Envelope == plan.Diff:
+		return d.diff()
+	}
+	return d.plainRow()
+}
+
+// emit returns the change that has been built, unless building it failed.
+func (d *Decoder) emit(kind Kind, err error) ([]Change, error) {
+	if err != nil {
+		return nil, err
+	}
+	d.change[0].Kind = kind
+	return d.change[:], nil
+}
+
+// badValue is the error of a value that is wrong as a whole.
+func (d *Decoder) badValue(cause string) error { return bad("", d.message.Value, cause) }

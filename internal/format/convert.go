@@ -1,0 +1,89 @@
+package format
+
+import (
+	"fmt"
+	"math"
+
+	"viewd/internal/format/jsonscan"
+	"viewd/internal/row"
+)
+
+// converter turns JSON values into datums, and keeps the memory that takes.
+type converter struct {
+	text, binary, digits []byte
+	variable             *variableScaleReader // made when first needed
+}
+
+// convert appends the datum of a value that is not null.
+func (x *converter) convert(dst []byte, c *recordColumn, v jsonscan.Value) ([]byte, error) {
+	switch kind := c.Type.Kind; {
+	case v.Kind == String:
+		return x.fromString(dst, c, v)
+	case v.Kind == Number:
+		return fromNumber(dst, c, v.Raw)
+	case v.Kind == jsonscan.Ambiguous:
+		return dst, errAmbiguous
+	case v.Kind == Object && (isNumber(kind) || c.encoding.meaning == variableDecimal):
+		return x.fromVariableScale(dst, c, v.Raw)
+	case kind == row.Boolean && (v.Kind == True || v.Kind == False):
+		return row.AppendBool(dst, v.Kind == True), nil
+	case kind == row.Text || kind == row.JSONB:
+		return row.Parse(dst, c.Type, v.Raw)
+	}
+	return dst, misfit(v.Kind, c.Type)
+}
+
+func misfit(kind Kind, t row.Type) error {
+	return fmt.Errorf("%s does not fit a column of type %s", kind, t)
+}
+
+func isNumber(kind row.Kind) bool {
+	return kind == row.Numeric || kind == row.Float4 || kind == row.Float8 ||
+		kind == row.Int2 || kind == row.Int4 || kind == row.Int8
+}
+
+func (x *converter) fromString(dst []byte, c *recordColumn, v jsonscan.Value) ([]byte, error) {
+	text := v.Text(&x.text)
+	switch meaning := c.encoding.meaning; {
+	case meaning == unknownDecimal:
+		return dst, errUnknownDecimal
+	case meaning == scalelessBinary:
+		return dst, errNoScale
+	case meaning == binaryDecimal:
+		return x.fromBase64(dst, c, text, c.encoding.scale)
+	case c.Type == row.Type{Kind: row.Text} && v.Verbatim():
+		return append(dst, text...), nil // the scan has ruled out invalid UTF-8 and NUL
+	}
+	return row.Parse(dst, c.Type, text)
+}
+
+// fromNumber converts text in the syntax of a JSON number.
+func fromNumber(dst []byte, c *recordColumn, number []byte) ([]byte, error) {
+	switch c.Type.Kind {
+	case row.Int2:
+		return appendInteger(dst, c.Type, number, math.MaxInt16)
+	case row.Int4:
+		return appendInteger(dst, c.Type, number, math.MaxInt32)
+	case row.Int8:
+		return appendInteger(dst, c.Type, number, math.MaxInt64)
+	case row.Boolean:
+		return row.AppendBool(dst, !isZero(number)), nil
+	case row.Date, row.Timestamp, row.Timestamptz:
+		return appendMoment(dst, c, number)
+	case row.Numeric, row.Float4, row.Float8, row.Text, row.JSONB:
+		return row.Parse(dst, c.Type, number)
+	default:
+		return dst, misfit(Number, c.Type)
+	}
+}
+
+func appendInteger(dst []byte, t row.Type, number []byte, largest int64) ([]byte, error) {
+	n, err := wholeNumber(number)
+	if err == nil && (n > largest || n < -largest-1) {
+		err = errOutOfRange
+	}
+	if err != nil {
+		return dst, fmt.Errorf("%w for type %s", err, t)
+	}
+	return row.AppendInt(dst, n), nil
+}

@@ -1,0 +1,74 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+
+	"viewd/internal/row"
+)
+
+// What Debezium writes for PostgreSQL's infinite timestamps, whatever the unit.
+const (
+	debeziumInfinity         = 9223372036825200000
+	debeziumNegativeInfinity = -9223372036832400000
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+var (
+	errUnknownUnit = errors.New("the number's unit is not known: set the table's timestamp_unit, " +
+		"or the column's OPTIONS (unit ...), to 's', 'ms', 'us' or 'ns'")
+	errDuration = errors.New("the schema says that this is a time of day or an interval, not a date or a timestamp")
+)
+
+// appendMoment converts a count since 1970 for a date or timestamp column.
+func appendMoment(dst []byte, c *recordColumn, number []byte) ([]byte, error) {
+	if c.encoding.meaning == duration {
+		return dst, errDuration
+	}
+	count, err := wholeNumber(number)
+	if err != nil {
+		return dst, fmt.Errorf("%w for type %s", err, c.Type)
+	}
+	if c.Type.Kind == row.Date {
+		return appendDate(dst, c.encoding, count)
+	}
+	micros, err := timestampOf(count, c.encoding, c.Type)
+	return row.AppendInt(dst, micros), err
+}
+
+// appendDate drops an instant's time of day, as PostgreSQL does from a date literal.
+func appendDate(dst []byte, e encoding, count int64) ([]byte, error) {
+	if e.meaning == instant {
+		switch count {
+		case debeziumInfinity:
+			return row.Parse(dst, row.Type{Kind: row.Date}, []byte("infinity"))
+		case debeziumNegativeInfinity:
+			return row.Parse(dst, row.Type{Kind: row.Date}, []byte("-infinity"))
+		}
+		perDay := e.perSecond * secondsPerDay
+		rest := count % perDay
+		if count /= perDay; rest < 0 {
+			count--
+		}
+	}
+	days, err := row.DateFromDays(count)
+	return row.AppendInt(dst, days), err
+}
+
+func timestampOf(count int64, e encoding, t row.Type) (int64, error) {
+	switch {
+	case e.meaning == dayCount:
+		if _, err := row.DateFromDays(count); err != nil {
+			return 0, err
+		}
+		return row.TimestampFromUnix(count*secondsPerDay, 1, t)
+	case count == debeziumInfinity:
+		return row.InfiniteTimestamp, nil
+	case count == debeziumNegativeInfinity:
+		return row.NegativeInfiniteTimestamp, nil
+	case e.perSecond == 0:
+		return 0, errUnknownUnit
+	}
+	return row.TimestampFromUnix(count, e.perSecond, t)
+}
