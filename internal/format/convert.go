@@ -54,7 +54,11 @@ func (x *converter) fromString(dst []byte, c *recordColumn, v jsonscan.Value) ([
 	case c.Type == row.Type{Kind: row.Text} && v.Verbatim():
 		return append(dst, text...), nil // the scan has ruled out invalid UTF-8 and NUL
 	}
-	return row.Parse(dst, c.Type, text)
+	dst, err := row.Parse(dst, c.Type, text)
+	if err != nil && c.Type.Kind == row.JSONB {
+		err = fmt.Errorf("a string in a jsonb column holds JSON text: %w", err)
+	}
+	return dst, err
 }
 
 // fromNumber converts text in the syntax of a JSON number.

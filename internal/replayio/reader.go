@@ -56,7 +56,7 @@ func (r *Reader) Next() (Line, error) {
 		case err != nil:
 			return Line{}, &Error{Line: r.number, Cause: err.Error()}
 		case line.Commit:
-			return line, nil
+			return Line{Commit: true, Now: line.Now}, nil
 		case !r.wanted(line.Partition.Topic):
 			continue
 		case line.Message.Offset == noOffset:

@@ -1,0 +1,138 @@
+package format
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"viewd/internal/row"
+)
+
+func plainColumn(kind row.Kind) Column {
+	return Column{Column: row.Column{Name: "c", Type: row.Type{Kind: kind}}, Decimals: DecimalsAsText}
+}
+
+func modified(kind row.Kind, precision, scale int32, decimals DecimalStrings) Column {
+	c := plainColumn(kind)
+	c.Type.Modified, c.Type.Precision, c.Type.Scale, c.Decimals = true, precision, scale, decimals
+	return c
+}
+
+func counting(c Column, perSecond int64) Column {
+	c.PerSecond = perSecond
+	return c
+}
+
+func named(name string) string { return fmt.Sprintf(`"type":"int64","name":%q`, name) }
+
+func decimalOfScale(scale int) string {
+	return fmt.Sprintf(`"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"%d"}`, scale)
+}
+
+// readColumn gives the column as JSON, or "error: " and the cause.
+func readColumn(reader *JSONReader, record *Record, fieldSchema, value string) string {
+	text := `{"c":` + value + `}`
+	if fieldSchema != "" {
+		text = `{"schema":{"type":"struct","fields":[{"field":"c",` + fieldSchema + `}]},"payload":` + text + `}`
+	}
+	if err := reader.Read([]byte(text)); err != nil {
+		return "error: " + err.Error()
+	}
+	datum, presence, err := record.Append([]byte{}, 0)
+	switch {
+	case err != nil:
+		return "error: " + err.Error()
+	case presence != Given:
+		return "null"
+	}
+	return string(row.AppendJSON(nil, record.columns[0].Type.Kind, datum))
+}
+
+func TestConversions(t *testing.T) {
+	var (
+		small, integer, big = plainColumn(row.Int2), plainColumn(row.Int4), plainColumn(row.Int8)
+		boolean, text, doc  = plainColumn(row.Boolean), plainColumn(row.Text), plainColumn(row.JSONB)
+		numeric, float      = plainColumn(row.Numeric), plainColumn(row.Float8)
+		date, timestamp     = plainColumn(row.Date), plainColumn(row.Timestamp)
+		money, unset        = modified(row.Numeric, 6, 2, DecimalsAsBase64), modified(row.Numeric, 6, 2, DecimalsUnknown)
+		scaleless           = Column{Column: numeric.Column, Decimals: DecimalsAsBase64}
+		millis              = named("io.debezium.time.Timestamp")
+	)
+	for _, c := range []struct {
+		column              Column
+		schema, value, want string // a want that starts with "!" is part of an error
+	}{
+		{small, "", "-32768", "-32768"}, {small, "", "32768", "!out of range for type smallint"},
+		{integer, "", "3e2", "300"}, {integer, "", "2147483648", "!out of range"}, {integer, "", "0.5", "!whole"},
+		{integer, "", `" 12 "`, "12"}, {integer, "", `"2.0"`, "!invalid input"}, {integer, "", "true", "!a boolean does not fit"},
+		{integer, "", "[1]", "!an array does not fit"}, {big, "", "9007199254740993.0", "9007199254740993"},
+
+		{boolean, "", "false", "false"}, {boolean, "", "-0.0e5", "false"}, {boolean, "", "0.01", "true"},
+		{boolean, "", `"off"`, "false"}, {boolean, "", "{}", "!an object does not fit"},
+
+		{text, "", `""`, `""`}, {text, "", `"\u00e9\n"`, `"é\n"`}, {text, "", `"a\u0000"`, "!0x00"},
+		{text, "", "1.50", `"1.50"`}, {text, "", "true", `"true"`}, {text, "", `{"a": 1}`, `"{\"a\": 1}"`},
+
+		{doc, "", `{"b": 1, "a": [1.0]}`, `{"a":[1.0],"b":1}`}, {doc, "", `"{\"a\": 2}"`, `{"a":2}`}, {doc, "", "7", "7"},
+		{doc, "", `"\"word\""`, `"word"`}, {doc, "", `"word"`, "!holds JSON text"}, {doc, "", `{"scale":1,"value":"AQ=="}`, `{"scale":1,"value":"AQ=="}`},
+
+		{float, "", "0.1", "0.1"}, {float, "", `"-Infinity"`, `"-Infinity"`}, {float, "", "1e999", "!out of range"},
+
+		{numeric, "", "0.10000000000000000000001", "0.10000000000000000000001"}, {numeric, "", `"1.50"`, "1.50"},
+		{money, "", "1.005", "1.01"}, {money, "", `"AMg="`, "2.00"}, {money, "", `"/w=="`, "-0.01"},
+		{money, "", `"f////w=="`, "!overflow"}, {money, "", `"1.5"`, "!not base64"}, {money, "", `""`, "!not base64"},
+		{modified(row.Numeric, 4, -2, DecimalsAsBase64), "", `"DA=="`, "1200"},
+		{unset, "", `"2000"`, "!decimal_encoding"}, {unset, "", "20", "20.00"}, {scaleless, "", `"AQ=="`, "!scale"},
+		{unset, `"type":"string"`, `"2000"`, "2000.00"}, {money, decimalOfScale(3), `"A+0="`, "1.01"}, {money, decimalOfScale(3), "4.5", "4.50"},
+		{numeric, decimalOfScale(2), `"AQAAAAAAAAAA"`, "184467440737095516.16"},
+		{numeric, decimalOfScale(0), `"/wAAAAAAAAAA"`, "-18446744073709551616"},
+		{numeric, decimalOfScale(1), `"gAAAAAAAAAA="`, "-922337203685477580.8"},
+		{numeric, `"name":"org.apache.kafka.connect.data.Decimal"`, `"AQ=="`, "!scale"},
+		{big, decimalOfScale(0), `"AMg="`, "200"}, {big, decimalOfScale(3), `"AMg="`, "!whole"},
+		{float, decimalOfScale(3), `"AMg="`, "0.2"}, {text, decimalOfScale(3), `"AMg="`, `"0.200"`},
+		{unset, "", `{"value":"AMg=","scale":1}`, "20.00"}, {integer, "", `{"scale":-1,"value":"AMg="}`, "2000"},
+		{numeric, "", `{"scale":1}`, "!scale"}, {numeric, "", `{"scale":2000000000,"value":"AQ=="}`, "!overflow"},
+		{text, named("io.debezium.data.VariableScaleDecimal"), `{"scale":1,"value":"AMg="}`, `"20.0"`},
+
+		{date, "", "-1", `"1969-12-31"`}, {date, "", "1e15", "!out of range"}, {date, "", `"2021-02-03Z"`, `"2021-02-03"`},
+		{date, "", `"today"`, "!today"}, {date, millis, "-1", `"1969-12-31"`}, {date, millis, "86400000", `"1970-01-02"`},
+		{date, millis, "9223372036825200000", `"infinity"`}, {date, named("io.debezium.time.Time"), "5", "!time of day"},
+		{timestamp, "", "5", "!timestamp_unit"}, {counting(timestamp, 1), "", "5", `"1970-01-01T00:00:05"`},
+		{counting(timestamp, 1), "", "5.5", "!whole"}, {counting(timestamp, 1), "", "9e18", "!out of range"},
+		{counting(timestamp, 1), millis, "5", `"1970-01-01T00:00:00.005"`},
+		{counting(timestamp, 1), `"type":"int64"`, "5", `"1970-01-01T00:00:05"`},
+		{timestamp, named("io.debezium.time.NanoTimestamp"), "7000", `"1970-01-01T00:00:00.000007"`},
+		{timestamp, named("org.apache.kafka.connect.data.Date"), "2", `"1970-01-03T00:00:00"`},
+		{counting(modified(row.Timestamp, 0, 0, 0), 1e3), "", "1600", `"1970-01-01T00:00:02"`},
+		{counting(timestamp, 1e6), "", "9223372036825200000", `"infinity"`},
+		{counting(timestamp, 1e3), "", "-9223372036832400000", `"-infinity"`},
+		{plainColumn(row.Timestamptz), "", `"2021-02-03T04:05:06+01:00"`, `"2021-02-03T03:05:06+00:00"`},
+
+		{integer, `"type":"int32","default":3`, "null", "null"}, {integer, `"type":7`, "1", "!not Kafka Connect's"},
+	} {
+		reader := NewJSONReader()
+		got := readColumn(reader, reader.Record([]Column{c.column}), c.schema, c.value)
+		part, isError := strings.CutPrefix(c.want, "!")
+		if isError && (!strings.HasPrefix(got, "error: ") || !strings.Contains(got, part)) || !isError && got != c.want {
+			t.Errorf("%s as %s under {%s}: got %s, want %s", c.value, c.column.Type, c.schema, got, c.want)
+		}
+	}
+}
+
+func TestEachMessageIsReadUnderItsOwnSchema(t *testing.T) {
+	reader := NewJSONReader()
+	record := reader.Record([]Column{modified(row.Numeric, 9, 3, DecimalsAsBase64)})
+	padding := `,"doc":"` + strings.Repeat("x", schemaCacheBytes/2) + `"`
+	for i, step := range [][2]string{
+		{decimalOfScale(1), "0.100"}, {decimalOfScale(1), "0.100"}, {decimalOfScale(2), "0.010"}, {"", "0.001"},
+		{decimalOfScale(2), "0.010"}, {decimalOfScale(1), "0.100"},
+		{decimalOfScale(0) + padding, "1.000"}, {decimalOfScale(1) + padding, "0.100"}, {decimalOfScale(2) + padding, "0.010"},
+	} {
+		if got := readColumn(reader, record, step[0], `"AQ=="`); got != step[1] {
+			t.Errorf("message %d gives %s, want %s", i, got, step[1])
+		}
+	}
+	if kept := len(reader.schemas.byText); kept != 1 {
+		t.Errorf("%d schemas are kept, but only one fits", kept)
+	}
+}
