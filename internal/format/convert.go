@@ -14,13 +14,9 @@ type converter struct {
 	variable             *variableScaleReader // made when first needed
 }
 
-// convert appends the datum of a value that is not null.
-func (x *converter) convert(dst []byte, c *recordColumn, v jsonscan.Value) ([]byte, error) {
+// fromOther converts a value that is not null, a string or a number.
+func (x *converter) fromOther(dst []byte, c *recordColumn, v *jsonscan.Value) ([]byte, error) {
 	switch kind := c.Type.Kind; {
-	case v.Kind == String:
-		return x.fromString(dst, c, v)
-	case v.Kind == Number:
-		return fromNumber(dst, c, v.Raw)
 	case v.Kind == jsonscan.Ambiguous:
 		return dst, errAmbiguous
 	case v.Kind == Object && (isNumber(kind) || c.encoding.meaning == variableDecimal):
@@ -42,7 +38,7 @@ func isNumber(kind row.Kind) bool {
 		kind == row.Int2 || kind == row.Int4 || kind == row.Int8
 }
 
-func (x *converter) fromString(dst []byte, c *recordColumn, v jsonscan.Value) ([]byte, error) {
+func (x *converter) fromString(dst []byte, c *recordColumn, v *jsonscan.Value) ([]byte, error) {
 	text := v.Text(&x.text)
 	switch meaning := c.encoding.meaning; {
 	case meaning == unknownDecimal:
@@ -51,8 +47,6 @@ func (x *converter) fromString(dst []byte, c *recordColumn, v jsonscan.Value) ([
 		return dst, errNoScale
 	case meaning == binaryDecimal:
 		return x.fromBase64(dst, c, text, c.encoding.scale)
-	case c.Type == row.Type{Kind: row.Text} && v.Verbatim():
-		return append(dst, text...), nil // the scan has ruled out invalid UTF-8 and NUL
 	}
 	dst, err := row.Parse(dst, c.Type, text)
 	if err != nil && c.Type.Kind == row.JSONB {
@@ -74,7 +68,9 @@ func fromNumber(dst []byte, c *recordColumn, number []byte) ([]byte, error) {
 		return row.AppendBool(dst, !isZero(number)), nil
 	case row.Date, row.Timestamp, row.Timestamptz:
 		return appendMoment(dst, c, number)
-	case row.Numeric, row.Float4, row.Float8, row.Text, row.JSONB:
+	case row.Numeric:
+		return appendNumeric(dst, c.Type, number)
+	case row.Float4, row.Float8, row.Text, row.JSONB:
 		return row.Parse(dst, c.Type, number)
 	default:
 		return dst, misfit(Number, c.Type)

@@ -28,6 +28,36 @@ var (
 	errVariableScale = errors.New(`an object fits a number only as {"scale":integer,"value":"base64"}`)
 )
 
+// appendNumeric converts a JSON number, directly if it is short and has no exponent.
+func appendNumeric(dst []byte, t row.Type, number []byte) ([]byte, error) {
+	if len(number) > safeDigits {
+		return row.Parse(dst, t, number)
+	}
+	var decimal row.Decimal
+	for i, c := range number {
+		switch {
+		case c-'0' <= 9:
+			decimal.Small = decimal.Small*10 + int64(c-'0')
+		case c == '.':
+			decimal.Scale = int32(len(number) - i - 1)
+		case c != '-':
+			return row.Parse(dst, t, number)
+		}
+	}
+	if number[0] == '-' {
+		decimal.Small = -decimal.Small
+	}
+	return appendFitted(dst, t, decimal)
+}
+
+func appendFitted(dst []byte, t row.Type, decimal row.Decimal) ([]byte, error) {
+	decimal, err := decimal.Fit(t)
+	if err != nil {
+		return dst, err
+	}
+	return row.AppendDecimal(dst, decimal), nil
+}
+
 // fromBase64 converts an unscaled value in big-endian two's complement.
 func (x *converter) fromBase64(dst []byte, c *recordColumn, text []byte, scale int64) ([]byte, error) {
 	unscaled, err := base64.StdEncoding.AppendDecode(x.binary[:0], text)
@@ -37,11 +67,7 @@ func (x *converter) fromBase64(dst []byte, c *recordColumn, text []byte, scale i
 	case len(unscaled) > maxDecimalBytes:
 		return dst, errDecimalSize
 	case c.Type.Kind == row.Numeric && len(unscaled) <= smallBytes && scale >= 0 && scale <= smallScale:
-		decimal, err := row.Decimal{Small: signed(unscaled), Scale: int32(scale)}.Fit(c.Type)
-		if err != nil {
-			return dst, err
-		}
-		return row.AppendDecimal(dst, decimal), nil
+		return appendFitted(dst, c.Type, row.Decimal{Small: signed(unscaled), Scale: int32(scale)})
 	}
 	x.digits = strconv.AppendInt(append(appendUnscaled(x.digits[:0], unscaled), 'e'), -scale, 10)
 	if c.Type.Kind == row.Text { // which should read 12.30, not 1230e-2

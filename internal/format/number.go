@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 )
@@ -14,6 +15,12 @@ var (
 // safeDigits is how many decimal digits always fit an int64.
 const safeDigits = 18
 
+// Masks for eight characters at once.
+const (
+	zeros       = 0x3030303030303030
+	highNibbles = 0xf0f0f0f0f0f0f0f0
+)
+
 // wholeNumber is the exact value of a JSON number, such as 2, 2.0 or 0.2e1.
 func wholeNumber(number []byte) (int64, error) {
 	digits, sign := number, int64(1)
@@ -24,13 +31,29 @@ func wholeNumber(number []byte) (int64, error) {
 		return unusualWholeNumber(digits, sign)
 	}
 	var n int64
-	for _, c := range digits {
+	rest := digits
+	for ; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest) ^ zeros
+		if word&highNibbles != 0 { // of a number's characters, only digits have the nibble of '0'
+			return unusualWholeNumber(digits, sign)
+		}
+		n = n*1e8 + eightDigits(word)
+	}
+	for _, c := range rest {
 		if c-'0' > 9 {
 			return unusualWholeNumber(digits, sign)
 		}
 		n = n*10 + int64(c-'0')
 	}
 	return sign * n, nil
+}
+
+// eightDigits is the value of eight digits, one a byte with the first lowest. Each
+// step joins neighbours: into pairs, fours and then all.
+func eightDigits(word uint64) int64 {
+	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+	word = (word*100 + word>>16) & 0x0000ffff0000ffff
+	return int64(uint32(word*10000 + word>>32))
 }
 
 func unusualWholeNumber(unsigned []byte, sign int64) (int64, error) {

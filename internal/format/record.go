@@ -44,6 +44,12 @@ type recordColumn struct {
 	Column
 	place    place
 	encoding encoding
+	copied   bool // a string's characters are the datum
+}
+
+func (c *recordColumn) resolveEncoding(s *schema) {
+	c.encoding = c.encodingUnder(s)
+	c.copied = c.Type == row.Type{Kind: row.Text} && c.encoding.meaning == literal
 }
 
 // Record declares a row whose fields are in the object at this path of exact names.
@@ -59,17 +65,20 @@ func (r *JSONReader) Record(columns []Column, path ...string) *Record {
 			r.topLevel = append(r.topLevel, column.Name)
 		}
 		at := place{object[plain].LooseMember(column.Name), object[wrapped].LooseMember(column.Name)}
-		record.columns = append(record.columns, recordColumn{column, at, column.encodingUnder(nil)})
+		record.columns = append(record.columns, recordColumn{Column: column, place: at})
 	}
+	record.resolveEncodings()
 	return record
 }
 
 // Bare declares a row of one column whose value is the whole content.
 func (r *JSONReader) Bare(column Column) *Record {
-	return &Record{reader: r, bare: true, columns: []recordColumn{{column, r.content, column.encodingUnder(nil)}}}
+	record := &Record{reader: r, bare: true, columns: []recordColumn{{Column: column, place: r.content}}}
+	record.resolveEncodings()
+	return record
 }
 
-func (r *Record) value(column int) jsonscan.Value {
+func (r *Record) value(column int) *jsonscan.Value {
 	field := r.columns[column].place[r.reader.side]
 	if field.Present() {
 		return field.Exact()
@@ -82,7 +91,7 @@ func (r *Record) Presence(column int) Presence {
 	return r.columns[column].presence(r.value(column))
 }
 
-func (c *recordColumn) presence(v jsonscan.Value) Presence {
+func (c *recordColumn) presence(v *jsonscan.Value) Presence {
 	switch {
 	case v.Kind == Missing:
 		return Absent
@@ -97,14 +106,28 @@ func (c *recordColumn) presence(v jsonscan.Value) Presence {
 // Append appends a column's datum, with no field header, if it is Given. The error
 // says why the value does not fit the column.
 func (r *Record) Append(dst []byte, column int) ([]byte, Presence, error) {
-	c, v := &r.columns[column], r.value(column)
+	c := &r.columns[column]
+	v := c.place[r.reader.side].Exact()
+	if v.Kind == Missing {
+		v = r.value(column)
+	}
 	if presence := c.presence(v); presence != Given {
 		return dst, presence, nil
 	}
 	if r.schema != r.reader.schema {
 		r.resolveEncodings()
 	}
-	dst, err := r.convert(dst, c, v)
+	var err error
+	switch {
+	case v.Kind == Number:
+		dst, err = fromNumber(dst, c, v.Raw)
+	case v.Kind != String:
+		dst, err = r.fromOther(dst, c, v)
+	case c.copied && v.Verbatim():
+		dst = append(dst, v.Raw[1:len(v.Raw)-1]...) // the scan has ruled out invalid UTF-8 and NUL
+	default:
+		dst, err = r.fromString(dst, c, v)
+	}
 	return dst, Given, err
 }
 
@@ -119,7 +142,7 @@ func (r *Record) resolveEncodings() {
 		if !r.bare {
 			described = object.member(c.Name)
 		}
-		c.encoding = c.encodingUnder(described)
+		c.resolveEncoding(described)
 	}
 }
 

@@ -14,9 +14,8 @@ type Field struct {
 	// What the last document had here, if seen is later than the document's start.
 	seen       uint64 // the stamp of the object that last had this member
 	start, end int
-	kind       Kind
-	escaped    bool
-	selected   bool // some members are declared
+	value      Value // its Raw is filled in when asked for
+	selected   bool  // some members are declared
 	repeats    bool
 	count      int // the members of an object
 
@@ -82,21 +81,22 @@ func (f *Field) Present() bool { return f.seen > f.scanner.began }
 func (f *Field) Len() int { return f.count }
 
 // Exact returns what the last document had under exactly this name.
-func (f *Field) Exact() Value {
+func (f *Field) Exact() *Value {
 	if !f.Present() {
-		return Value{}
+		return &f.scanner.missing
 	}
-	return Value{Raw: f.scanner.data[f.start:f.end], Kind: f.kind, escaped: f.escaped}
+	f.value.Raw = f.scanner.data[f.start:f.end]
+	return &f.value
 }
 
 // Variant returns what stands in for a LooseMember that is not Present.
-func (f *Field) Variant() Value {
-	var found Value
+func (f *Field) Variant() *Value {
+	found := &f.scanner.missing
 	for _, variant := range f.variants {
 		switch {
 		case !variant.Present():
 		case found.Kind != Missing:
-			return Value{Kind: Ambiguous}
+			return &Value{Kind: Ambiguous}
 		default:
 			found = variant.Exact()
 		}

@@ -29,10 +29,11 @@ const (
 
 // Scanner reads one document at a time. It is not safe for concurrent use.
 type Scanner struct {
-	data  []byte
-	clock uint64 // the last stamp: each document and each object takes a new one
-	began uint64 // the clock before this document
-	root  *Field
+	data    []byte
+	clock   uint64 // the last stamp: each document and each object takes a new one
+	began   uint64 // the clock before this document
+	root    *Field
+	missing Value
 
 	region  *Field // the outermost value being passed over, if any
 	learned int    // the cost of all undeclared Fields
@@ -76,24 +77,24 @@ func (s *Scanner) value(f *Field, data []byte, i, depth int) int {
 	f.start = i
 	switch c {
 	case '"':
-		f.kind = String
-		i, f.escaped = scanString(data, i)
+		f.value.Kind = String
+		i, f.value.escaped = scanString(data, i)
 	case '{':
-		if f.kind = Object; f.selected {
+		if f.value.Kind = Object; f.selected {
 			i = s.object(f, data, i, depth+1)
 		} else {
 			i = s.passOver(f, data, i, depth+1)
 		}
 	case '[':
-		f.kind, i = Array, s.passOver(f, data, i, depth+1)
+		f.value.Kind, i = Array, s.passOver(f, data, i, depth+1)
 	case 'n':
-		f.kind, i = Null, scanLiteral(data, i, "null")
+		f.value.Kind, i = Null, scanLiteral(data, i, "null")
 	case 't':
-		f.kind, i = True, scanLiteral(data, i, "true")
+		f.value.Kind, i = True, scanLiteral(data, i, "true")
 	case 'f':
-		f.kind, i = False, scanLiteral(data, i, "false")
+		f.value.Kind, i = False, scanLiteral(data, i, "false")
 	default:
-		f.kind, i = Number, scanNumber(data, i)
+		f.value.Kind, i = Number, scanNumber(data, i)
 	}
 	f.end = i
 	return i
@@ -124,7 +125,17 @@ func (s *Scanner) object(f *Field, data []byte, i, depth int) int {
 		}
 		m.seen, expected = stamp, &m.next
 		f.count++
-		if i = s.value(m, data, i, depth); i == invalid {
+		// The two commonest kinds are read here, which saves a call.
+		switch c, i = peek(data, i); {
+		case c == '"':
+			m.start, m.value.Kind = i, String
+			i, m.value.escaped = scanString(data, i)
+		case c-'0' <= 9:
+			m.start, m.value.Kind, i = i, Number, scanNumber(data, i)
+		default:
+			i = s.value(m, data, i, depth)
+		}
+		if m.end = i; i == invalid {
 			return invalid
 		}
 		if c, i = peek(data, i); c != ',' {
@@ -180,7 +191,8 @@ func (s *Scanner) lookUp(f *Field, data []byte, i int) (*Field, int) {
 	if c != ':' {
 		return nil, invalid
 	}
-	name := Value{Raw: data[i:end], Kind: String, escaped: escaped}.Text(&s.name)
+	quoted := Value{Raw: data[i:end], Kind: String, escaped: escaped}
+	name := quoted.Text(&s.name)
 	m := f.members[string(name)]
 	if m == nil {
 		if !s.afford(fieldCost + 2*len(name)) {

@@ -16,7 +16,7 @@ import (
 var samples = []string{
 	`{"a":1,"b":{"a":"x","a-name-longer-than-a-word-pair":[1,{"c":null},{"c":true}]},"r":{"k":false},"z":-0.5e+10}`,
 	` { "b" : { } , "\u0061" : "\ud83d\ude00 é 李 \"\\\/\b\f\n\r\t" , "r" : [ ] } `,
-	`{"r":{"k":false},"a":"a string that is longer than one word","b":null,"":0}`,
+	`{"r":{"k":false},"n":7,"m":1234567890123456,"a":"a string that is longer than one word","b":null,"":0}`,
 	`{"a":1,"a":2}`, `{"a":1,"\u0061":2}`, `{"z":[{"c":1,"c":1}]}`, `{"a":1{"b":2}`, `{"a":1,}`, `[1,]`,
 	`"\ud83d"`, `"\ude00\ud83d"`, `"\ud83d\u0041"`, "\"\xff\"", "\"\xed\xa0\x80\"", "\"\ufffd\"", "\"a\x00\"", `"\x"`, `"\`,
 	`01`, `-`, `1.`, `1e`, `.5`, `+1`, `nul`, `truex`, `{} {}`, "{}\x00", ``, ` `, `{"a"`, `{"a":`, `{a:1}`,

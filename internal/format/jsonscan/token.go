@@ -116,6 +116,9 @@ func codeUnit(text []byte) rune {
 
 // scanNumber reads a number. A digit after a leading zero is left for the caller to refuse.
 func scanNumber(data []byte, i int) int {
+	if end := scanShortInteger(data, i); end != invalid {
+		return end
+	}
 	if i < len(data) && data[i] == '-' {
 		i++
 	}
@@ -136,6 +139,28 @@ func scanNumber(data []byte, i int) int {
 		return scanDigits(data, i)
 	}
 	return i
+}
+
+// scanShortInteger reads a positive integer that ends a member within two words, or
+// else returns invalid.
+func scanShortInteger(data []byte, i int) int {
+	if i+16 >= len(data) || data[i] == '0' {
+		return invalid
+	}
+	size := leadingDigits(binary.LittleEndian.Uint64(data[i:]))
+	if size == 8 {
+		size += leadingDigits(binary.LittleEndian.Uint64(data[i+8:]))
+	}
+	if next := data[i+size]; size == 0 || next != ',' && next != '}' {
+		return invalid
+	}
+	return i + size
+}
+
+// leadingDigits counts the digits that a little-endian word starts with.
+func leadingDigits(w uint64) int {
+	w ^= '0' * ones
+	return bits.TrailingZeros64((w|(w+(0x80-10)*ones))&highs) / 8
 }
 
 // scanDigits reads one or more digits.

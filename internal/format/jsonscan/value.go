@@ -26,7 +26,8 @@ var kindNames = [...]string{
 // String names the kind as a sentence would.
 func (k Kind) String() string { return kindNames[k] }
 
-// Value is a valid JSON value in a document, or the lack of one.
+// Value is a valid JSON value in a document, or the lack of one. It is valid until
+// the next Scan, and must not be changed.
 type Value struct {
 	Raw     []byte // its text, which aliases the document
 	Kind    Kind
@@ -34,11 +35,11 @@ type Value struct {
 }
 
 // Verbatim reports whether a String has no escapes, and so no control characters.
-func (v Value) Verbatim() bool { return !v.escaped }
+func (v *Value) Verbatim() bool { return !v.escaped }
 
 // Text returns the characters of a String, and the JSON text of anything else. The
 // result aliases the document or *scratch.
-func (v Value) Text(scratch *[]byte) []byte {
+func (v *Value) Text(scratch *[]byte) []byte {
 	switch {
 	case v.Kind != String:
 		return v.Raw
