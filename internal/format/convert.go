@@ -40,12 +40,12 @@ func isNumber(kind row.Kind) bool {
 
 func (x *converter) fromString(dst []byte, c *recordColumn, v *jsonscan.Value) ([]byte, error) {
 	text := v.Text(&x.text)
-	switch meaning := c.encoding.meaning; {
-	case meaning == unknownDecimal:
+	switch c.encoding.meaning {
+	case unknownDecimal:
 		return dst, errUnknownDecimal
-	case meaning == scalelessBinary:
+	case scalelessBinary:
 		return dst, errNoScale
-	case meaning == binaryDecimal:
+	case binaryDecimal:
 		return x.fromBase64(dst, c, text, c.encoding.scale)
 	}
 	dst, err := row.Parse(dst, c.Type, text)

@@ -94,8 +94,8 @@ func (d *Decoder) tombstone() ([]Change, error) {
 	if d.key.record == nil && d.table.Envelope == plan.Debezium {
 		return nil, nil // it only follows a delete event, whose old row has named the row
 	}
-	if size := d.key.prefixSize(); d.table.DeletePrefix && size > 0 {
-		return d.emit(DeletePrefix, d.buildKey(size, nil, false))
+	if d.table.DeletePrefix && d.key.prefixSize() > 0 {
+		return d.emit(DeletePrefix, d.buildKey(d.key.prefixSize(), nil, false))
 	}
 	return d.emit(Delete, d.buildKey(len(d.table.Key), nil, false))
 }
