@@ -98,7 +98,7 @@ func fromNumeric(to row.Kind) unaryFunc {
 	}
 	bounds := boundsOf(to)
 	return func(s *scratch, d row.Datum) (row.Datum, error) {
-		v := row.DecimalOf(d).Round(0, row.HalfAway)
+		v := row.RoundedDecimalOf(d, 0, row.HalfAway)
 		switch v.Form {
 		case row.Finite:
 			return bounds.check(s, v.Small, v.Big == nil)
@@ -178,7 +178,7 @@ func converter(from, to row.Type) unaryFunc {
 		return convert
 	case to.Kind == row.Numeric:
 		return compose(convert, func(s *scratch, d row.Datum) (row.Datum, error) {
-			v, err := row.DecimalOf(d).Fit(to)
+			v, err := row.RoundedDecimalOf(d, to.Scale, row.HalfAway).Fit(to)
 			return s.decimal(v), err
 		})
 	}

@@ -144,7 +144,11 @@ func decimalArithmetic() arithmetic {
 	}
 	return arithmetic{
 		add: lift(row.Decimal.Add), subtract: lift(row.Decimal.Sub), multiply: lift(row.Decimal.Mul),
-		divide: lift(row.Decimal.Div), modulo: lift(row.Decimal.Mod),
+		modulo: lift(row.Decimal.Mod),
+		divide: func(s *scratch, a, b row.Datum) (row.Datum, error) {
+			out, err := row.AppendQuotient(s.arena, row.DecimalOf(a), row.DecimalOf(b))
+			return s.keep(out), err
+		},
 		negate:   func(s *scratch, a row.Datum) (row.Datum, error) { return s.decimal(row.DecimalOf(a).Neg()), nil },
 		negative: func(a row.Datum) bool { return row.DecimalOf(a).Sign() < 0 },
 	}

@@ -63,7 +63,7 @@ func roundDecimal(how row.Rounding) implementation {
 		if len(args) > 1 {
 			scale = min(max(row.Int(args[1]), -row.MaxWholeDigits-1), row.MaxScale)
 		}
-		v, err := row.DecimalOf(args[0]).Round(int32(scale), how).Fit(typeOf(row.Numeric))
+		v, err := row.RoundedDecimalOf(args[0], int32(scale), how).Fit(typeOf(row.Numeric))
 		return s.decimal(v), err
 	})
 }

@@ -22,8 +22,8 @@ const (
 
 // PostgreSQL's limits on the digits of a numeric.
 const (
-	MaxWholeDigits = 131072
-	MaxScale       = 16383
+	MaxWholeDigits = 131072 // before the point
+	MaxScale       = 16383  // after it
 )
 
 var (
@@ -67,7 +67,7 @@ func AppendDecimal(dst []byte, v Decimal) []byte {
 
 // DecimalOf decodes what AppendDecimal wrote. It sets Big only where Small will not do.
 func DecimalOf(d Datum) Decimal {
-	if len(d) == 1 {
+	if isSpecialDecimal(d) {
 		return Decimal{Form: DecimalForm(d[0])}
 	}
 	scale, header := uint64(d[0]), 1
@@ -79,6 +79,8 @@ func DecimalOf(d Datum) Decimal {
 	}
 	return Decimal{Scale: int32(scale), Big: bigOf(d[header:])}
 }
+
+func isSpecialDecimal(d Datum) bool { return len(d) == 1 }
 
 func bigOf(littleEndian []byte) *big.Int {
 	bigEndian := slices.Clone(littleEndian)

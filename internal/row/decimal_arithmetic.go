@@ -81,34 +81,13 @@ func (v Decimal) Div(other Decimal) (Decimal, error) {
 	case other.Form != Finite:
 		return Decimal{}, nil
 	}
+	if w, ok := wideQuotient(v, other); ok {
+		return w.decimal(), nil
+	}
 	scale := quotientScale(v, other)
 	zeros := scale + other.Scale - v.Scale
-	if v.Big == nil && other.Big == nil && zeros >= 0 {
-		if quotient, ok := divideSmall(magnitudeOf(v.Small), zeros, magnitudeOf(other.Small)); ok {
-			return Decimal{Scale: scale, Small: quotient * int64(v.Sign()*other.Sign())}, nil
-		}
-	}
 	dividend, divisor := v.timesPowerOfTen(max(zeros, 0), 0), other.timesPowerOfTen(max(-zeros, 0), 0)
 	return divideBig(dividend.coefficient(), divisor.coefficient(), HalfAway, scale).withinLimits()
-}
-
-// divideSmall rounds dividend * 10^zeros / divisor by long division, if that fits.
-func divideSmall(dividend uint64, zeros int32, divisor uint64) (int64, bool) {
-	quotient, rest := dividend/divisor, dividend%divisor
-	for ; zeros > 0; zeros -= smallDigits {
-		unit := uint64(powersOfTen[min(zeros, smallDigits)])
-		if quotient >= math.MaxInt64/unit {
-			return 0, false
-		}
-		high, low := bits.Mul64(rest, unit)
-		var digits uint64
-		digits, rest = bits.Div64(high, low, divisor)
-		quotient = quotient*unit + digits
-	}
-	if rest >= divisor-rest {
-		quotient++
-	}
-	return int64(quotient), quotient <= math.MaxInt64
 }
 
 // quotientScale aims at 16 significant digits. PostgreSQL estimates them from

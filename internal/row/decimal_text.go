@@ -64,6 +64,11 @@ func (n *numeral) layout() (first, point, scale int) {
 	return point + scale, point, scale
 }
 
+func (n *numeral) isZero() bool {
+	first, point, scale := n.layout()
+	return first == point+scale
+}
+
 func (n *numeral) hugeExponent() bool { return n.exponent == maxExponent || n.exponent == -maxExponent }
 
 // overflows reports whether the number is beyond a numeric that has no modifier.
@@ -149,8 +154,11 @@ func (v Decimal) appendText(dst []byte) []byte {
 	if v.Sign() < 0 {
 		dst = append(dst, '-')
 	}
-	start, scale := len(dst), int(v.Scale)
-	dst = v.appendDigits(dst)
+	return insertPoint(v.appendDigits(dst), len(dst), int(v.Scale))
+}
+
+// insertPoint turns the coefficient at dst[start:] into a number of this scale.
+func insertPoint(dst []byte, start, scale int) []byte {
 	if scale == 0 {
 		return dst
 	}

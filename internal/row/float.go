@@ -39,15 +39,31 @@ func parseFloat(k Kind, text []byte) (float64, error) {
 	}
 	v, err := strconv.ParseFloat(spelled, formatOf(k).bits)
 	if err != nil && !errors.Is(err, strconv.ErrRange) || bytes.IndexByte(number, '_') >= 0 {
-		return 0, syntaxError(k, text)
+		return 0, malformedFloat(k, text)
 	}
 	if err != nil || v == 0 && !spellsZero(unsigned, exponentMarks) {
-		if k == Float4 {
-			number = text
-		}
-		return 0, fmt.Errorf(`"%s" is out of range for type %s`, string(number), k)
+		return 0, floatRangeError(k, text, number)
 	}
 	return v, nil
+}
+
+// malformedFloat checks the range of a leading number before it blames what follows, as PostgreSQL does.
+func malformedFloat(k Kind, text []byte) error {
+	number := trimSpace(text)
+	n, rest, ok := scanNumeral(number)
+	number = number[:len(number)-len(rest)]
+	v, err := strconv.ParseFloat(string(number), formatOf(k).bits)
+	if ok && (errors.Is(err, strconv.ErrRange) || err == nil && v == 0 && !n.isZero()) {
+		return floatRangeError(k, text, number)
+	}
+	return syntaxError(k, text)
+}
+
+func floatRangeError(k Kind, text, number []byte) error {
+	if k == Float4 {
+		number = text
+	}
+	return fmt.Errorf(`"%s" is out of range for type %s`, string(number), k)
 }
 
 func spellsZero(number []byte, exponentMarks string) bool {

@@ -14,7 +14,7 @@ func AppendText(dst []byte, k Kind, d Datum) []byte {
 	case Int2, Int4, Int8:
 		return strconv.AppendInt(dst, Int(d), 10)
 	case Numeric:
-		return DecimalOf(d).appendText(dst)
+		return appendDecimalText(dst, d)
 	case Float4, Float8:
 		return appendFloatText(dst, k, Float(d), false)
 	case Date:
@@ -39,8 +39,8 @@ func AppendJSON(dst []byte, k Kind, d Datum) []byte {
 	case Boolean, Int2, Int4, Int8:
 		return AppendText(dst, k, d)
 	case Numeric:
-		if v := DecimalOf(d); v.Form == Finite {
-			return v.appendText(dst)
+		if !isSpecialDecimal(d) {
+			return appendDecimalText(dst, d)
 		}
 	case Float4, Float8:
 		if v := Float(d); isFinite(v) {

@@ -1,0 +1,8 @@
+//go:build !unix
+
+package pgtest
+
+import "os/exec"
+
+// dropRoot has nothing to do where there is no root.
+func dropRoot(*exec.Cmd) error { return nil }

@@ -1,0 +1,117 @@
+//go:build integration
+
+package row_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"testing"
+	"time"
+
+	"viewd/internal/pgtest"
+	"viewd/internal/row"
+	"viewd/internal/row/rowtest"
+)
+
+var (
+	seed     = flag.Uint64("seed", 1, "seed of the literals that are compared with PostgreSQL")
+	literals = flag.Int("literals", 1500, "how many literals of each kind to compare")
+)
+
+var plainISO = regexp.MustCompile(`^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?)?( BC)?$`)
+
+type trial struct {
+	t    row.Type
+	text string
+	// refusable marks a date or time that may lie outside the part of the grammar that Parse reads.
+	refusable bool
+}
+
+func TestLiteralsAgainstPostgreSQL(t *testing.T) {
+	server := pgtest.Start(t)
+	for _, k := range rowtest.Kinds() {
+		t.Run(k.String(), func(t *testing.T) { compareLiterals(t, server, randomTrials(k)) })
+	}
+	t.Run("table", func(t *testing.T) {
+		var trials []trial
+		for _, c := range parseCases() {
+			trials = append(trials, trial{t: c.t, text: c.text})
+		}
+		compareLiterals(t, server, trials)
+	})
+	t.Run("zones", func(t *testing.T) { compareLiterals(t, server, zoneTrials()) })
+}
+
+func randomTrials(k row.Kind) (trials []trial) {
+	r := rand.New(rand.NewPCG(*seed, uint64(k)))
+	isTime := k == row.Date || k == row.Timestamp || k == row.Timestamptz
+	for range *literals {
+		c := trial{t: row.Type{Kind: k}, text: rowtest.Literal(r, k)}
+		if modified := r.IntN(3) == 0; modified && k == row.Numeric {
+			c.t = numeric(1+r.Int32N(30), r.Int32N(20)-4)
+		} else if modified && isTime && k != row.Date {
+			c.t = row.Type{Kind: k, Modified: true, Precision: r.Int32N(7)}
+		}
+		for r.IntN(3) == 0 {
+			c.text = rowtest.Mangle(r, c.text)
+		}
+		c.refusable = isTime && !plainISO.MatchString(c.text)
+		trials = append(trials, c)
+	}
+	return trials
+}
+
+// zoneTrials covers every abbreviation, and the hours around changes of offset.
+func zoneTrials() (trials []trial) {
+	add := func(text string) { trials = append(trials, trial{t: row.Type{Kind: row.Timestamptz}, text: text}) }
+	for _, name := range bytes.Fields([]byte("z utc gmt ut uct zulu wet bst cet cest eet eest sast hkt jst kst awst acst " +
+		"aest aedt nzst nzdt ast adt est edt cst cdt mst mdt pst pdt akst akdt hst")) {
+		add(fmt.Sprintf("1960-06-01 12:00 %s", name))
+		add(fmt.Sprintf("2024-01-01 12:00 %s", name))
+	}
+	for _, day := range []string{"2024-03-10", "2024-03-31", "2024-10-27", "2024-11-03", "2011-12-30", "2400-03-12", "1883-11-18"} {
+		for _, zone := range []string{"America/New_York", "Europe/Dublin", "Pacific/Apia"} {
+			for minutes := 0; minutes < 24*60; minutes += 30 {
+				add(day + time.Time{}.Add(time.Duration(minutes)*time.Minute).Format(" 15:04 ") + zone)
+			}
+		}
+	}
+	return trials
+}
+
+func compareLiterals(t *testing.T, server *pgtest.Server, trials []trial) {
+	queries := make([]string, len(trials))
+	for i, c := range trials {
+		queries[i] = pgtest.Quote(c.text) + "::" + c.t.String()
+	}
+	refused := 0
+	for i, want := range server.Evaluate(t, queries) {
+		c := trials[i]
+		d, err := row.Parse(nil, c.t, []byte(c.text))
+		switch {
+		case err != nil && c.refusable && want.Error == "":
+			refused++
+		case err != nil && (c.refusable || err.Error() == want.Error):
+		case err != nil:
+			t.Errorf("%s: got error %q, want %+v", queries[i], err, want)
+		default:
+			var compact bytes.Buffer
+			if want.Error == "" {
+				if err := json.Compact(&compact, []byte(want.JSON)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			text, asJSON := row.AppendText(nil, c.t.Kind, d), row.AppendJSON(nil, c.t.Kind, d)
+			if string(text) != want.Text || string(asJSON) != compact.String() {
+				t.Errorf("%s: got %q and %s, want %+v", queries[i], text, asJSON, want)
+			}
+		}
+	}
+	if refused > len(trials)/5 {
+		t.Errorf("refused %d of %d literals that PostgreSQL reads", refused, len(trials))
+	}
+}
