@@ -22,6 +22,8 @@ type identity struct {
 
 func nobody() identity { return identity{-1, -1} }
 
+func lostEpoch(err error) bool { return isAny(err, kafka.ProducerFenced, kafka.InvalidProducerEpoch) }
+
 // producer holds a transactional id and writes its transactions, one at a time.
 type producer struct {
 	cluster      *cluster
@@ -87,7 +89,7 @@ func (p *producer) confirmOwner(ctx context.Context) error {
 	switch {
 	case isAny(err, kafka.InvalidTransactionState): // nothing to abort
 		return nil
-	case isAny(err, kafka.ProducerFenced, kafka.InvalidProducerEpoch, kafka.InvalidProducerIDMapping):
+	case lostEpoch(err), isAny(err, kafka.InvalidProducerIDMapping):
 		return p.explainRejection(ctx, err)
 	}
 	return err
@@ -146,7 +148,7 @@ func (p *producer) raiseEpoch(ctx context.Context) error {
 			p.timeout.grant()
 		case isAny(err, kafka.InvalidTransactionTimeout) && p.timeout.lower():
 			continue
-		case isAny(err, kafka.ProducerFenced, kafka.InvalidProducerEpoch):
+		case lostEpoch(err):
 			return topic.ErrFenced
 		case !isAny(err, kafka.ConcurrentTransactions):
 			p.claimSent = true

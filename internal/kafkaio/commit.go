@@ -83,7 +83,11 @@ func (p *producer) transact(ctx context.Context, queues []*queue, txn topic.Tran
 
 // giveUp turns the cause of a transaction's failure into what the caller must know.
 func (p *producer) giveUp(ctx context.Context, cause error) error {
-	if isAny(cause, kafka.ProducerFenced, kafka.InvalidProducerEpoch) {
+	// Only the coordinator tells reliably of a lost epoch; a leader may say anything.
+	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
+	defer cancel()
+	aborting := p.endTransaction(brief, false) // if this fails, the next claim aborts
+	if lostEpoch(cause) || lostEpoch(aborting) {
 		err := p.cluster.retry(ctx, "committing", func() error { return p.explainRejection(ctx, cause) })
 		switch {
 		case errors.Is(err, topic.ErrFenced):
@@ -93,9 +97,6 @@ func (p *producer) giveUp(ctx context.Context, cause error) error {
 		}
 		return fmt.Errorf("%w: the broker aborted it, with a timeout of %v", topic.ErrUnsettled, p.timeout.granted)
 	}
-	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
-	defer cancel()
-	_ = p.endTransaction(brief, false) // the next claim aborts it otherwise
 	if ctx.Err() != nil || errors.Is(cause, wire.ErrClosed) || isAny(cause, transactionAbortable,
 		kafka.InvalidTransactionState, kafka.InvalidProducerIDMapping, kafka.UnknownProducerId,
 		kafka.OutOfOrderSequenceNumber, kafka.DuplicateSequenceNumber, kafka.TransactionCoordinatorFenced) {

@@ -18,6 +18,7 @@ type conn struct {
 	net.Conn
 	detach  func() bool
 	checked bool
+	refusal error // it must last: kafka-go reads on after an error
 	unread  []byte
 }
 
@@ -32,9 +33,10 @@ func (c *conn) Close() error {
 
 func (c *conn) Read(p []byte) (int, error) {
 	if !c.checked {
-		if err := c.checkGreeting(); err != nil {
-			return 0, err
-		}
+		c.checked, c.refusal = true, c.checkGreeting()
+	}
+	if c.refusal != nil {
+		return 0, c.refusal
 	}
 	if len(c.unread) == 0 {
 		return c.Conn.Read(p)
@@ -57,6 +59,6 @@ func (c *conn) checkGreeting() error {
 	case binary.BigEndian.Uint32(head) > maxGreeting, err == nil && binary.BigEndian.Uint32(head[4:]) != 1:
 		return fmt.Errorf("%w: it answered %q", ErrNotKafka, head[:n])
 	}
-	c.checked, c.unread = true, head[:n]
+	c.unread = head[:n]
 	return err
 }
