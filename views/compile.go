@@ -1,0 +1,98 @@
+// Package views turns a pipeline's configuration and SQL files into a typed,
+// optimised plan.
+//
+// What is wrong in a file comes back as a [*Mistake], or as several joined by
+// [errors.Join].
+package views
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"viewd/internal/plan"
+	"viewd/views/internal/bind"
+	"viewd/views/internal/catalog"
+	"viewd/views/internal/keys"
+	"viewd/views/internal/optimize"
+	"viewd/views/internal/parse"
+	"viewd/views/internal/source"
+)
+
+// Mistake is something wrong at one position of a file. It prints as
+// "file:line:column: cause", then the line with a caret, then any hint.
+type Mistake = source.Mistake
+
+// File is SQL held in memory. Mistakes in it go by its Name.
+type File struct {
+	Name, Text string
+}
+
+// Compile plans the pipeline of this name from its SQL. No environment variable is set.
+func Compile(name string, files ...File) (*plan.Pipeline, error) {
+	scripts, err := all(files, func(f File) (*parse.Script, error) { return parseFile(source.New(f.Name, f.Text)) })
+	if err != nil {
+		return nil, err
+	}
+	return compile(name, scripts, nil)
+}
+
+func parseFile(file *source.File, err error) (*parse.Script, error) {
+	if err != nil {
+		return nil, err
+	}
+	return parse.File(file)
+}
+
+// all converts every item, so that one's mistakes do not hide another's.
+func all[In, Out any](items []In, convert func(In) (Out, error)) ([]Out, error) {
+	converted, mistakes := make([]Out, len(items)), make([]error, len(items))
+	for i, item := range items {
+		converted[i], mistakes[i] = convert(item)
+	}
+	return converted, errors.Join(mistakes...)
+}
+
+func compile(name string, scripts []*parse.Script, env source.Environment) (*plan.Pipeline, error) {
+	declared, err := catalog.Build(name, scripts, env)
+	if err != nil {
+		return nil, err
+	}
+	bound, bindErr := bind.Views(declared)
+	inference := keys.New()
+	views, keyErr := all(bound, func(v bind.View) (*plan.View, error) { return keyed(v, inference) })
+	if err := errors.Join(bindErr, keyErr); err != nil {
+		return nil, err
+	}
+	optimizer := optimize.New()
+	for i, view := range views {
+		view.Query = optimizer.Plan(bound[i].Query)
+	}
+	slices.SortFunc(views, func(a, b *plan.View) int { return cmp.Compare(a.Name, b.Name) })
+	pipeline := &plan.Pipeline{Name: name, Views: views}
+	for _, name := range declared.Names() {
+		if table := declared.Lookup(name).Table; table != nil {
+			pipeline.Tables = append(pipeline.Tables, table)
+		}
+	}
+	return pipeline, nil
+}
+
+// keyed is a view's output with its columns and its key.
+func keyed(bound bind.View, inference *keys.Inference) (*plan.View, error) {
+	view := bound.Relation.View.Output
+	view.Columns = bound.Columns
+	var err error
+	if view.Key, err = bound.Relation.View.DeclaredKey(view.Columns); err != nil {
+		return nil, err
+	}
+	if view.Keyed = view.Key != nil; !view.Keyed {
+		view.Key, view.Keyed = inference.Key(bound.Query)
+	}
+	if !view.Keyed && view.Envelope.Keyed() {
+		return nil, bound.Relation.Place.Mistakef("view %q has no key, and envelope '%s' needs one", view.Name, view.Envelope).
+			Hintf("select the primary key or every GROUP BY column, declare WITH (key = 'a, b'), or publish WITH (envelope = 'diff')")
+	}
+	view.KeyKnown = view.Keyed && inference.Unique(bound.Query, view.Key)
+	return view, nil
+}

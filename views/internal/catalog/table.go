@@ -1,0 +1,223 @@
+package catalog
+
+import (
+	"errors"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"viewd/internal/plan"
+	"viewd/internal/row"
+	"viewd/views/internal/parse"
+)
+
+var (
+	tableOptions = vocabulary{
+		now: []string{
+			"topic", "envelope", "format", "key_format", "delete_prefix", "on_error", "dead_letter_topic",
+			"decimal_encoding", "timestamp_unit",
+		},
+		later: []string{"source_table"},
+	}
+	columnOptions    = vocabulary{now: []string{"unit"}, later: []string{"path", "metadata"}}
+	tableEnvelopes   = vocabulary{now: []string{"upsert", "append", "diff", "debezium"}, later: []string{"maxwell", "canal"}}
+	tableFormats     = vocabulary{now: []string{"json"}, later: []string{"avro", "protobuf"}}
+	tableKeyFormats  = vocabulary{now: []string{"json", "ignore"}, later: []string{"avro", "protobuf", "text", "int"}}
+	tableOnError     = vocabulary{now: []string{"stop", "dead_letter"}}
+	decimalEncodings = vocabulary{now: []string{"text", "base64"}}
+	timeUnits        = vocabulary{now: []string{"s", "ms", "us", "ns"}}
+)
+
+type tableReader struct {
+	*Catalog
+	script   *parse.Script
+	relation *Relation
+	table    *plan.Table
+}
+
+func (c *Catalog) declareTable(script *parse.Script, stmt *pg.CreateStmt) error {
+	r, err := c.add(script, stmt.Relation)
+	if err != nil {
+		return err
+	}
+	// A name is declared only once, so IF NOT EXISTS changes nothing.
+	if err := script.Only(stmt, 0, "relation", "table_elts", "options", "oncommit", "if_not_exists"); err != nil {
+		return err
+	}
+	if stmt.Oncommit != pg.OnCommitAction_ONCOMMIT_NOOP {
+		return r.Place.Unsupported("ON COMMIT")
+	}
+	r.Table = &plan.Table{Name: r.Name}
+	t := tableReader{c, script, r, r.Table}
+	if err := t.readElements(stmt.TableElts); err != nil {
+		return err
+	}
+	return t.applyOptions(c.readOptions(script, stmt.Options, tableOptions))
+}
+
+func (t tableReader) readElements(elements []*pg.Node) error {
+	var mistakes []error
+	for _, element := range elements {
+		if column := element.GetColumnDef(); column != nil {
+			mistakes = append(mistakes, t.readColumn(column))
+		} else if element.GetConstraint() == nil {
+			mistakes = append(mistakes, t.script.Place(parse.Location(element, 0)).Unsupported("LIKE in CREATE TABLE"))
+		}
+	}
+	for _, element := range elements {
+		if constraint := element.GetConstraint(); constraint != nil {
+			mistakes = append(mistakes, t.readConstraint(constraint, parse.Names(constraint.Keys)))
+		}
+	}
+	if len(t.table.Columns) > MaxColumns {
+		return t.relation.Place.Mistakef("tables can have at most %d columns", MaxColumns)
+	}
+	return errors.Join(mistakes...)
+}
+
+func (t tableReader) columnNames() []string {
+	names := make([]string, len(t.table.Columns))
+	for i, c := range t.table.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+func (t tableReader) readColumn(def *pg.ColumnDef) error {
+	at := t.script.Place(def.Location)
+	if slices.ContainsFunc(t.table.Columns, func(c plan.TableColumn) bool { return c.Name == def.Colname }) {
+		return at.Mistakef("column %q specified more than once", def.Colname)
+	}
+	t.table.Columns = append(t.table.Columns, plan.TableColumn{Column: row.Column{Name: def.Colname}})
+	column := &t.table.Columns[len(t.table.Columns)-1]
+	err := t.script.Only(def, def.Location, "colname", "type_name", "is_local", "constraints", "fdwoptions")
+	if err != nil {
+		return err
+	}
+	if column.Type, err = Type(t.script, def.TypeName); err != nil {
+		return err
+	}
+	o := t.readOptions(t.script, def.Fdwoptions, columnOptions)
+	column.Unit = plan.TimeUnit(o.choice("unit", "", timeUnits))
+	if column.Unit != "" && !isTimestamp(column.Type.Kind) {
+		o.note(o.values["unit"].Mistakef("unit is for timestamp columns, and %q is %s", def.Colname, column.Type))
+	}
+	nullable := false
+	for _, node := range def.Constraints {
+		switch constraint := node.GetConstraint(); constraint.Contype {
+		case pg.ConstrType_CONSTR_NULL:
+			nullable = true
+		case pg.ConstrType_CONSTR_NOTNULL:
+			column.NotNull = true
+		default:
+			o.note(t.readConstraint(constraint, []string{def.Colname}))
+		}
+	}
+	if nullable && column.NotNull {
+		o.note(at.Mistakef("conflicting NULL/NOT NULL declarations for column %q of table %q", def.Colname, t.table.Name))
+	}
+	return o.err()
+}
+
+func (t tableReader) readConstraint(constraint *pg.Constraint, columns []string) error {
+	at := t.script.Place(constraint.Location)
+	if constraint.Contype != pg.ConstrType_CONSTR_PRIMARY {
+		return at.Unsupported(constraintWords(constraint.Contype)).Hintf("leave it out: a table takes PRIMARY KEY and NOT NULL")
+	}
+	if err := t.script.Only(constraint, constraint.Location, "contype", "conname", "keys"); err != nil {
+		return err
+	}
+	if t.table.Key != nil {
+		return at.Mistakef("multiple primary keys for table %q are not allowed", t.table.Name)
+	}
+	known := t.columnNames()
+	for _, name := range columns {
+		i := slices.Index(known, name)
+		if i < 0 {
+			return at.Mistakef("column %q named in key does not exist", name).Suggest(name, known)
+		}
+		if slices.Contains(t.table.Key, i) {
+			return at.Mistakef("column %q appears twice in primary key constraint", name)
+		}
+		t.table.Key = append(t.table.Key, i)
+		t.table.Columns[i].NotNull = true
+	}
+	return nil
+}
+
+func constraintWords(kind pg.ConstrType) string {
+	switch kind {
+	case pg.ConstrType_CONSTR_DEFAULT:
+		return "DEFAULT"
+	case pg.ConstrType_CONSTR_IDENTITY, pg.ConstrType_CONSTR_GENERATED:
+		return "GENERATED"
+	case pg.ConstrType_CONSTR_CHECK:
+		return "CHECK"
+	case pg.ConstrType_CONSTR_UNIQUE:
+		return "UNIQUE"
+	case pg.ConstrType_CONSTR_EXCLUSION:
+		return "EXCLUDE"
+	case pg.ConstrType_CONSTR_FOREIGN:
+		return "a foreign key"
+	default:
+		return "a constraint's timing (DEFERRABLE, INITIALLY)"
+	}
+}
+
+func (t tableReader) applyOptions(o *options) error {
+	table := t.table
+	envelope, decimals := plan.Append, plan.DecimalText
+	if table.Key != nil {
+		envelope = plan.Upsert
+	}
+	table.Topic = t.useTopic(o, "topic", table.Name, input, t.relation)
+	table.Envelope = plan.Envelope(o.choice("envelope", string(envelope), tableEnvelopes))
+	table.Format = plan.Format(o.choice("format", string(plan.JSON), tableFormats))
+	table.KeyFormat = plan.Format(o.choice("key_format", string(table.Format), tableKeyFormats))
+	table.DeletePrefix = o.flag("delete_prefix")
+	if table.Envelope == plan.Debezium {
+		decimals = ""
+	}
+	table.DecimalEncoding = plan.DecimalEncoding(o.choice("decimal_encoding", string(decimals), decimalEncodings))
+	if o.choice("on_error", "stop", tableOnError) == "dead_letter" {
+		table.DeadLetterTopic = t.useTopic(o, "dead_letter_topic", "viewd."+t.pipeline+".dead", deadLetters, t.relation)
+	}
+	t.fillUnits(plan.TimeUnit(o.choice("timestamp_unit", "", timeUnits)))
+	if err := o.err(); err != nil {
+		return err
+	}
+	return t.checkCombination(o)
+}
+
+func (t tableReader) fillUnits(tableUnit plan.TimeUnit) {
+	for i := range t.table.Columns {
+		switch c := &t.table.Columns[i]; {
+		case c.Unit != "" || !isTimestamp(c.Type.Kind):
+		case tableUnit != "" || t.table.Envelope != plan.Debezium || !c.Type.Modified:
+			c.Unit = tableUnit
+		case c.Type.Precision <= 3:
+			c.Unit = plan.Milliseconds
+		default:
+			c.Unit = plan.Microseconds
+		}
+	}
+}
+
+func (t tableReader) checkCombination(o *options) error {
+	switch table := t.table; {
+	case table.Envelope.Keyed() && table.Key == nil:
+		return o.values["envelope"].Mistakef("envelope '%s' needs a primary key, and table %q has none", table.Envelope, table.Name).
+			Hintf("declare the columns of the message key as PRIMARY KEY")
+	case table.Envelope == plan.Append && table.Key != nil:
+		return o.values["envelope"].Mistakef("envelope 'append' keeps every message, so table %q cannot have a primary key", table.Name).
+			Hintf("leave out the key, or use envelope = 'upsert'")
+	case table.DeletePrefix && !table.Envelope.Keyed():
+		return o.values["delete_prefix"].Mistakef("delete_prefix needs a primary key and envelope 'upsert' or 'debezium'")
+	case table.DeletePrefix && table.KeyFormat == plan.Ignore:
+		return o.values["delete_prefix"].Mistakef("delete_prefix reads message keys, which key_format 'ignore' passes over")
+	case o.has("dead_letter_topic") && table.DeadLetterTopic == "":
+		return o.values["dead_letter_topic"].Mistakef("dead_letter_topic has no effect under on_error 'stop'").
+			Hintf("add on_error = 'dead_letter'")
+	}
+	return nil
+}

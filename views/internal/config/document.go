@@ -1,0 +1,170 @@
+package config
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+
+	"viewd/views/internal/source"
+)
+
+const maxDocumentBytes = 64 << 10
+
+// Braces mean something to YAML inside [...], so while a document is parsed those
+// of each ${NAME} are swapped for private-use characters. No column moves.
+const openMask, closeMask = "\ue000", "\ue001"
+
+var (
+	variable   = regexp.MustCompile(`\$\{([^{}\n]*)\}`)
+	tabIndent  = regexp.MustCompile(`(?m)^ *\t[ \t]*[^#\s]`)
+	anyIndent  = regexp.MustCompile(`(?m)^[ \t]+`)
+	withSpaces = regexp.MustCompile(`(?m)^\t* [ \t]*[^#\s]`)
+)
+
+// parseDocument returns the root of the file's one document, or nil if it is empty.
+func parseDocument(file *source.File) (ast.Node, error) {
+	if len(file.Text) > maxDocumentBytes {
+		return nil, file.At(maxDocumentBytes, "the file is larger than %d KiB", maxDocumentBytes>>10)
+	}
+	if tab := tabIndent.FindStringIndex(file.Text); tab != nil && withSpaces.MatchString(file.Text) {
+		return nil, file.At(tab[0], "the file is indented with both tabs and spaces").Hintf("use spaces")
+	}
+	text := anyIndent.ReplaceAllStringFunc(file.Text, func(indent string) string { return strings.Repeat(" ", len(indent)) })
+	text = variable.ReplaceAllString(text, "$$"+openMask+"${1}"+closeMask)
+	parsed, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
+	d := document{file: file}
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		return nil, d.place(syntax.GetToken()).Mistakef("this is not valid YAML: %s", unmask(syntax.GetMessage()))
+	} else if err != nil {
+		return nil, file.At(0, "this is not valid YAML: %v", err)
+	}
+	var root ast.Node
+	for _, doc := range parsed.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root != nil {
+			return nil, d.placeOf(doc.Body).Mistakef("the file holds a second YAML document")
+		}
+		root = doc.Body
+	}
+	return root, nil
+}
+
+func unmask(text string) string {
+	return strings.NewReplacer(openMask, "{", closeMask, "}").Replace(text)
+}
+
+// document reads YAML nodes as sections, lists and values.
+type document struct {
+	file *source.File
+	env  source.Environment
+}
+
+// readFunc takes in the node given for the setting with this dotted name.
+type readFunc func(name string, node ast.Node) error
+
+type setting struct {
+	key  string
+	read readFunc // nil if it is not supported yet
+}
+
+func (d document) place(t *token.Token) source.Place {
+	if t == nil {
+		return source.Place{File: d.file}
+	}
+	return source.Place{File: d.file, Offset: d.file.Offset(t.Position.Line, t.Position.Column)}
+}
+
+func (d document) placeOf(node ast.Node) source.Place {
+	if mapping, ok := node.(*ast.MappingNode); ok && !mapping.IsFlowStyle && len(mapping.Values) > 0 {
+		node = mapping.Values[0].Key
+	}
+	return d.place(node.GetToken())
+}
+
+func (d document) section(settings []setting) readFunc {
+	keys := make([]string, len(settings))
+	for i, s := range settings {
+		keys[i] = s.key
+	}
+	return func(name string, node ast.Node) error {
+		if node == nil || node.Type() == ast.NullType {
+			return nil
+		}
+		mapping, ok := node.(*ast.MappingNode)
+		if !ok {
+			return d.placeOf(node).Mistakef("expected settings here, each as key: value").Choices("", keys)
+		}
+		var mistakes []error
+		seen := map[string]bool{}
+		for _, entry := range mapping.Values {
+			key, at := unmask(entry.Key.GetToken().Value), d.placeOf(entry.Key)
+			full := strings.TrimPrefix(name+"."+key, ".")
+			switch i := slices.Index(keys, key); {
+			case i < 0:
+				mistakes = append(mistakes, at.Mistakef("unknown setting %q", full).Choices(key, keys))
+			case seen[key]:
+				mistakes = append(mistakes, at.Mistakef("the setting %s is given twice", full))
+			case settings[i].read == nil:
+				mistakes = append(mistakes, withoutSource(at.Unsupported("the setting "+full)))
+			default:
+				mistakes = append(mistakes, settings[i].read(full, entry.Value))
+			}
+			seen[key] = true
+		}
+		return errors.Join(mistakes...)
+	}
+}
+
+// withoutSource keeps a line that may hold a password out of the logs.
+func withoutSource(m *source.Mistake) *source.Mistake {
+	m.Source = ""
+	return m
+}
+
+// list reads a sequence of values, or a single one.
+func (d document) list(add func(source.Value) error) readFunc {
+	return func(name string, node ast.Node) error {
+		items := []ast.Node{node}
+		if sequence, ok := node.(*ast.SequenceNode); ok {
+			items = sequence.Values
+		}
+		if len(items) == 0 {
+			return d.placeOf(node).Mistakef("%s is an empty list", name)
+		}
+		var mistakes []error
+		for _, item := range items {
+			v, err := d.value(name, item)
+			if err == nil {
+				err = add(v)
+			}
+			mistakes = append(mistakes, err)
+		}
+		return errors.Join(mistakes...)
+	}
+}
+
+// value is a scalar as it was written, whatever type YAML would give it.
+func (d document) value(name string, node ast.Node) (source.Value, error) {
+	v := source.Value{Place: d.placeOf(node), Name: name}
+	switch node := node.(type) {
+	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
+		v.Text = unmask(node.GetToken().Value)
+	case *ast.LiteralNode:
+		v.Text = unmask(strings.TrimSpace(node.Value.Value))
+	case *ast.NullNode:
+		return v, v.Mistakef("%s has no value", name)
+	case *ast.AnchorNode, *ast.AliasNode, *ast.TagNode:
+		return v, v.Mistakef("%s cannot be a YAML anchor, alias or tag", name).Hintf("put quotes around a value that starts with *, & or !")
+	default:
+		return v, v.Mistakef("%s takes a single value", name)
+	}
+	return v.Expand(d.env)
+}

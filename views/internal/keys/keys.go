@@ -1,0 +1,152 @@
+// Package keys infers which columns tell a query's rows apart.
+//
+// The first key that it finds for a view names that view's records in Kafka, so
+// it can never change. That is why it reads the bound plan, which follows the
+// SQL, and not the optimised one. New rules may only add keys after all those
+// found today. docs/sql.md states the rules.
+package keys
+
+import (
+	"slices"
+
+	"viewd/internal/expr"
+	"viewd/internal/plan"
+	"viewd/views/internal/logical"
+)
+
+// maxKeys bounds the keys kept for one node, since joins multiply them.
+const maxKeys = 32
+
+// Inference finds the keys of bound plans, and remembers what they share.
+type Inference struct {
+	declared, enforced analysis
+}
+
+// New starts an Inference.
+func New() *Inference {
+	return &Inference{
+		declared: analysis{found: map[plan.Node]*facts{}, trusting: true},
+		enforced: analysis{found: map[plan.Node]*facts{}},
+	}
+}
+
+// Key is a query's key, if it has one.
+func (in *Inference) Key(query plan.Node) ([]int, bool) {
+	keys := in.declared.of(query).keys
+	if len(keys) == 0 {
+		return nil, false
+	}
+	return keys[0], true
+}
+
+// Unique reports whether no input can give a query two rows that agree on columns.
+func (in *Inference) Unique(query plan.Node, columns []int) bool {
+	f := in.enforced.of(query)
+	return slices.ContainsFunc(f.keys, func(key []int) bool { return f.covers(columns, key) })
+}
+
+// facts is what holds for every result of a node.
+type facts struct {
+	keys  [][]int // best first
+	class []int   // for each column, the first that always equals it
+}
+
+func newFacts(width int) *facts { return &facts{class: firstColumns(width)} }
+
+func firstColumns(n int) []int {
+	columns := make([]int, n)
+	for i := range columns {
+		columns[i] = i
+	}
+	return columns
+}
+
+func (f *facts) covers(columns, key []int) bool {
+	return !slices.ContainsFunc(key, func(k int) bool {
+		return !slices.ContainsFunc(columns, func(c int) bool { return f.class[c] == f.class[k] })
+	})
+}
+
+func (f *facts) add(key []int) {
+	same := func(other []int) bool { return f.covers(key, other) && f.covers(other, key) }
+	if len(f.keys) < maxKeys && !slices.ContainsFunc(f.keys, same) {
+		f.keys = append(f.keys, key)
+	}
+}
+
+type analysis struct {
+	found    map[plan.Node]*facts
+	trusting bool // in the primary key of a diff table, which nothing enforces
+}
+
+func (a analysis) of(node plan.Node) *facts {
+	if a.found[node] == nil {
+		a.found[node] = a.derive(node)
+	}
+	return a.found[node]
+}
+
+func (a analysis) derive(node plan.Node) *facts {
+	f := newFacts(len(node.Types()))
+	switch n := node.(type) {
+	case *plan.Scan:
+		// A bound scan reads every column, in order.
+		if len(n.Table.Key) > 0 && (a.trusting || n.Table.Envelope.Keyed()) {
+			f.add(n.Table.Key)
+		}
+	case *plan.Values:
+		if len(n.Rows) == 1 {
+			f.add(nil)
+		}
+	case *plan.Project:
+		f.inherit(a.of(n.Input), n.Exprs)
+	case *plan.Aggregate:
+		f.add(firstColumns(len(n.GroupBy)))
+		f.inherit(a.of(n.Input), n.GroupBy)
+	case *plan.Filter, *plan.Join:
+		return a.ofProduct(logical.Flatten(node))
+	case *plan.Fixpoint:
+		return a.of(n.Recursion.Bodies[n.Index])
+	case *logical.Published:
+		return a.of(n.Query)
+	case *logical.Match:
+		f.inherit(a.of(n.Input), expr.Columns(n.Input.Types()))
+	case *logical.Keyed:
+		if a.trusting || !n.Unchecked {
+			f.add(firstColumns(n.Width))
+		}
+		f.inherit(a.of(n.Input), expr.Columns(n.Types()))
+	}
+	return f
+}
+
+// inherit keeps what is known of an input, for a node whose first columns are exprs of it.
+func (f *facts) inherit(input *facts, exprs []*expr.Expr) {
+	byColumn, byClass := map[int]int{}, map[int]int{}
+	for i, e := range slices.Backward(exprs) {
+		if e.Op == expr.OpColumn {
+			byColumn[e.Index], byClass[input.class[e.Index]] = i, i
+		}
+	}
+	for i, e := range exprs {
+		if e.Op == expr.OpColumn {
+			f.class[i] = byClass[input.class[e.Index]]
+		}
+	}
+nextKey:
+	for _, key := range input.keys {
+		var kept []int
+		for _, column := range key {
+			output, selected := byColumn[column]
+			if !selected {
+				if output, selected = byClass[input.class[column]]; !selected {
+					continue nextKey
+				}
+			}
+			if !slices.Contains(kept, output) {
+				kept = append(kept, output)
+			}
+		}
+		f.add(kept)
+	}
+}

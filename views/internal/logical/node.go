@@ -1,0 +1,99 @@
+// Package logical is the plan as the binder writes it and key inference and the
+// optimiser read it. It uses the nodes of package plan and the few declared here,
+// which the optimiser lowers.
+//
+// In a bound plan a Join has no keys, since its condition is a Filter above it,
+// and no Join or Filter has more than one reader.
+package logical
+
+import (
+	"slices"
+
+	"viewd/internal/expr"
+	"viewd/internal/plan"
+	"viewd/internal/row"
+)
+
+// Match adds a boolean to each row of Input: whether some row of Set has equal
+// Keys. The keys cannot fail, and no two rows of Set have the same.
+type Match struct {
+	Input, Set plan.Node
+	Keys       []plan.JoinKey
+}
+
+// Keyed is Input, with the knowledge that its first Width columns are a key.
+type Keyed struct {
+	Input     plan.Node
+	Width     int
+	Unchecked bool // it rests on a primary key that nothing enforces
+}
+
+// Published is a materialized view, read by another. It has no inputs, so that it
+// is planned the same for every reader and computed once.
+type Published struct {
+	Query plan.Node
+}
+
+// Types implements plan.Node.
+func (n *Match) Types() []row.Type {
+	return append(slices.Clip(n.Input.Types()), row.Type{Kind: row.Boolean})
+}
+
+// Types implements plan.Node.
+func (n *Keyed) Types() []row.Type { return n.Input.Types() }
+
+// Types implements plan.Node.
+func (n *Published) Types() []row.Type { return n.Query.Types() }
+
+// Inputs implements plan.Node.
+func (n *Match) Inputs() []plan.Node { return []plan.Node{n.Input, n.Set} }
+
+// Inputs implements plan.Node.
+func (n *Keyed) Inputs() []plan.Node { return []plan.Node{n.Input} }
+
+// Inputs implements plan.Node.
+func (n *Published) Inputs() []plan.Node { return nil }
+
+// Extend adds columns to each row of input.
+func Extend(input plan.Node, columns ...*expr.Expr) *plan.Project {
+	return &plan.Project{Input: input, Exprs: append(expr.Columns(input.Types()), columns...)}
+}
+
+// Truncate keeps the first width columns of input.
+func Truncate(input plan.Node, width int) *plan.Project {
+	return &plan.Project{Input: input, Exprs: expr.Columns(input.Types()[:width])}
+}
+
+// Distinct drops the duplicates of input.
+func Distinct(input plan.Node) *plan.Aggregate {
+	return &plan.Aggregate{Input: input, GroupBy: expr.Columns(input.Types())}
+}
+
+// Where filters input, if there are conditions.
+func Where(input plan.Node, conditions ...*expr.Expr) plan.Node {
+	if len(conditions) == 0 {
+		return input
+	}
+	return &plan.Filter{Input: input, Conditions: conditions}
+}
+
+// OneRow is one row of no columns.
+func OneRow() *plan.Values { return &plan.Values{Rows: [][]*expr.Expr{{}}} }
+
+// Walk lists the nodes that root reaches, each once and after its inputs.
+func Walk(root plan.Node) []plan.Node {
+	var order []plan.Node
+	seen := map[plan.Node]bool{}
+	var visit func(plan.Node)
+	visit = func(n plan.Node) {
+		if !seen[n] {
+			seen[n] = true
+			for _, input := range n.Inputs() {
+				visit(input)
+			}
+			order = append(order, n)
+		}
+	}
+	visit(root)
+	return order
+}

@@ -1,0 +1,155 @@
+package parse
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// Children calls visit with each node directly under parent, in a fixed order.
+func Children(parent proto.Message, visit func(child proto.Message)) {
+	if wrapper, ok := parent.(*pg.Node); ok {
+		if inner := Unwrap(wrapper); inner != nil {
+			visit(inner)
+		}
+		return
+	}
+	m := parent.ProtoReflect()
+	fields := m.Descriptor().Fields()
+	for i := range fields.Len() {
+		switch field := fields.Get(i); {
+		case field.Message() == nil || !m.Has(field):
+		case field.IsList():
+			list := m.Get(field).List()
+			for j := range list.Len() {
+				visit(list.Get(j).Message().Interface())
+			}
+		default:
+			visit(m.Get(field).Message().Interface())
+		}
+	}
+}
+
+// Unwrap is what a node holds, or nil.
+func Unwrap(node *pg.Node) proto.Message {
+	m := node.ProtoReflect()
+	if field := m.WhichOneof(m.Descriptor().Oneofs().Get(0)); field != nil {
+		return m.Get(field).Message().Interface()
+	}
+	return nil
+}
+
+// Location is the leftmost location in a tree, or fallback if it has none.
+func Location(tree proto.Message, fallback int32) int32 {
+	leftmost := int32(-1)
+	var visit func(proto.Message)
+	visit = func(m proto.Message) {
+		if located, ok := m.(interface{ GetLocation() int32 }); ok {
+			if at := located.GetLocation(); at > 0 && (leftmost < 0 || at < leftmost) {
+				leftmost = at
+			}
+		}
+		Children(m, visit)
+	}
+	if visit(tree); leftmost < 0 {
+		return fallback
+	}
+	return leftmost
+}
+
+// Names lists the strings in a list of names. A star is "*".
+func Names(list []*pg.Node) []string {
+	names := make([]string, len(list))
+	for i, node := range list {
+		if names[i] = node.GetString_().GetSval(); node.GetAStar() != nil {
+			names[i] = "*"
+		}
+	}
+	return names
+}
+
+// BuiltinName is the name of a function, operator or type, less any pg_catalog before it.
+func BuiltinName(list []*pg.Node) string {
+	names := Names(list)
+	if len(names) == 2 && names[0] == "pg_catalog" {
+		return names[1]
+	}
+	return strings.Join(names, ".")
+}
+
+// Only refuses a node that sets any field but those handled, so that no clause is
+// ever passed over. Fields go by their protobuf names; near locates a node that
+// has no location of its own.
+func (s *Script) Only(node proto.Message, near int32, handled ...protoreflect.Name) error {
+	m := node.ProtoReflect()
+	fields := m.Descriptor().Fields()
+	for i := range fields.Len() {
+		field := fields.Get(i)
+		if !m.Has(field) || field.Name() == "location" || slices.Contains(handled, field.Name()) {
+			continue
+		}
+		words, keywords := describeField(field.Name())
+		at := Location(node, near)
+		if field.Message() == nil {
+			return s.Place(at).Unsupported(words)
+		}
+		value := m.Get(field)
+		if field.IsList() {
+			value = value.List().Get(0)
+		}
+		if inside := Location(value.Message().Interface(), -1); inside >= 0 {
+			return s.Place(s.Before(inside, keywords...)).Unsupported(words)
+		}
+		return s.Place(s.After(at, keywords...)).Unsupported(words)
+	}
+	return nil
+}
+
+// describeField gives the SQL that sets a field, and the keywords that open it.
+func describeField(name protoreflect.Name) (words string, keywords []pg.Token) {
+	switch name {
+	case "limit_count":
+		return "LIMIT", []pg.Token{pg.Token_LIMIT, pg.Token_FETCH}
+	case "limit_offset":
+		return "OFFSET", []pg.Token{pg.Token_OFFSET}
+	case "window_clause":
+		return "WINDOW", []pg.Token{pg.Token_WINDOW}
+	case "locking_clause":
+		return "row locking", []pg.Token{pg.Token_FOR}
+	case "into_clause":
+		return "SELECT INTO", []pg.Token{pg.Token_INTO}
+	case "over":
+		return "a window function (OVER)", []pg.Token{pg.Token_OVER}
+	case "agg_order":
+		return "ORDER BY in an aggregate", []pg.Token{pg.Token_ORDER}
+	case "inh_relations":
+		return "table inheritance", []pg.Token{pg.Token_INHERITS, pg.Token_PARTITION}
+	case "including":
+		return "INCLUDE", []pg.Token{pg.Token_INCLUDE}
+	}
+	if words, ok := fieldWords[name]; ok {
+		return words, nil
+	}
+	return strings.ToUpper(strings.ReplaceAll(strings.TrimSuffix(string(name), "_clause"), "_", " ")), nil
+}
+
+var fieldWords = map[protoreflect.Name]string{
+	"access_method":    "USING an access method",
+	"array_bounds":     "an array type",
+	"catalogname":      "a name with a database",
+	"coll_clause":      "COLLATE",
+	"func_variadic":    "VARIADIC",
+	"indexname":        "USING INDEX",
+	"indexspace":       "TABLESPACE",
+	"of_typename":      "a typed table (OF)",
+	"partspec":         "PARTITION BY",
+	"schemaname":       "a name with a schema",
+	"skip_data":        "WITH NO DATA",
+	"storage_name":     "STORAGE",
+	"table_space_name": "TABLESPACE",
+	"tablespacename":   "TABLESPACE",
+	"use_op":           "ORDER BY with USING",
+}
