@@ -124,7 +124,7 @@ func TestComparedArgumentsShareAnEncoding(t *testing.T) {
 }
 
 func TestUnknownFunctions(t *testing.T) {
-	for name, unknown := range map[string]bool{"lenght": true, canonicalName: true, "length": false, "@@": false} {
+	for name, unknown := range map[string]bool{"size": true, canonicalName: true, "length": false, "@@": false} {
 		if _, err := Call(name, num("1")); err == nil || errors.Is(err, ErrUnknownFunction) != unknown {
 			t.Errorf("%s: %v", name, err)
 		}

@@ -41,6 +41,7 @@ func TestAgainstPostgreSQL(t *testing.T) {
 		"resolution": (*comparisonRun).resolution,
 		"casts":      (*comparisonRun).casts,
 		"letters":    (*comparisonRun).letters,
+		"documents":  (*comparisonRun).documentOrder,
 		"unify":      (*comparisonRun).unify,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -187,6 +188,24 @@ func (c *comparisonRun) letters(t *testing.T) {
 		for _, name := range []string{"lower", "upper"} {
 			c.call(t, name, operand{Literal(string(text)), pgtest.Quote(string(text))})
 		}
+	}
+}
+
+// documentOrder compares documents of few shapes, so that most pairs begin alike.
+func (c *comparisonRun) documentOrder(t *testing.T) {
+	var document func(depth int) string
+	document = func(depth int) string {
+		if depth == 0 {
+			return rowtest.Pick(c.r, "1", "1", "1.0", "2", `"a"`, "[]", "{}")
+		}
+		a, b := document(depth-1), document(c.r.IntN(depth))
+		return rowtest.Pick(c.r, "["+a+"]", "["+a+","+b+"]", "["+a+","+b+"]", "["+a+","+b+"]", `{"a":`+a+`,"b":`+b+"}")
+	}
+	for range 50 * *rounds {
+		depth := 1 + c.r.IntN(3)
+		a, _ := c.column(typeOf(row.JSONB), document(depth))
+		b, _ := c.column(typeOf(row.JSONB), document(depth))
+		c.call(t, "<", a, b)
 	}
 }
 

@@ -59,12 +59,7 @@ func cutToken(text []byte) (token, rest []byte) {
 func cutItem(items []byte) (item, rest []byte) {
 	rest = items
 	for depth := 0; ; {
-		switch rest[0] {
-		case '[', '{':
-			depth++
-		case ']', '}':
-			depth--
-		}
+		depth += nesting(rest[0])
 		if _, rest = cutToken(rest); depth == 0 {
 			return items[:len(items)-len(rest)], rest[min(len(rest), 1):]
 		}
@@ -73,11 +68,29 @@ func cutItem(items []byte) (item, rest []byte) {
 
 func inside(container []byte) []byte { return container[1 : len(container)-1] }
 
-func countItems(container []byte) (n int) {
-	for items := inside(container); len(items) > 0; n++ {
-		_, items = cutItem(items)
+// isPunctuation reports whether c starts a token that starts no value.
+func isPunctuation(c byte) bool { return c == ',' || c == ':' || c == ']' || c == '}' }
+
+// countItems counts the keys and values up to the end of the open container, and returns what follows it.
+func countItems(text []byte) (n int, rest []byte) {
+	for depth := 0; depth >= 0 && len(text) > 0; _, text = cutToken(text) {
+		if depth == 0 && !isPunctuation(text[0]) {
+			n++
+		}
+		depth += nesting(text[0])
 	}
-	return n
+	return n, text
+}
+
+// nesting is how a token that starts with c changes the depth.
+func nesting(c byte) int {
+	switch c {
+	case '[', '{':
+		return 1
+	case ']', '}':
+		return -1
+	}
+	return 0
 }
 
 // JSONField is the jsonb under a key, or NULL. It aliases d.
@@ -107,7 +120,8 @@ func JSONElement(d Datum, index int64) Datum {
 		return nil
 	}
 	if index < 0 {
-		index += int64(countItems(d))
+		n, _ := countItems(inside(d))
+		index += int64(n)
 	}
 	for items := inside(d); len(items) > 0 && index >= 0; index-- {
 		var item []byte
@@ -153,32 +167,46 @@ func compareJSON(a, b []byte) int {
 	case bEmpty && !aEmpty:
 		return 1
 	}
-	return compareJSONValues(a, b)
+	for len(a) > 0 {
+		x, aRest := cutToken(a)
+		y, bRest := cutToken(b)
+		if order := compareTokens(x, y); order != 0 {
+			return cmp.Or(compareSizes(a, b), order)
+		}
+		a, b = aRest, bRest
+	}
+	return 0
 }
 
-func compareJSONValues(a, b []byte) int {
-	t := JSONTypeOf(a)
-	if order := cmp.Compare(t, JSONTypeOf(b)); order != 0 || bytes.Equal(a, b) {
-		return order
+// compareTokens gives punctuation no meaningful order: where that differs, so do the sizes.
+func compareTokens(a, b []byte) int {
+	if bytes.Equal(a, b) {
+		return 0
 	}
-	switch t {
-	case JSONString:
+	switch t := JSONTypeOf(a); {
+	case isPunctuation(a[0]) || isPunctuation(b[0]):
+		return 1
+	case t != JSONTypeOf(b):
+		return cmp.Compare(t, JSONTypeOf(b))
+	case t == JSONString:
 		var aText, bText [64]byte
 		return bytes.Compare(unquote(aText[:0], a), unquote(bText[:0], b))
-	case JSONNumber:
+	case t == JSONNumber:
 		x, _ := parseDecimal(Type{Kind: Numeric}, a)
 		y, _ := parseDecimal(Type{Kind: Numeric}, b)
 		return x.Compare(y)
-	case JSONNull, JSONBoolean:
-		return bytes.Compare(a, b)
-	case JSONArray, JSONObject:
 	}
-	order := cmp.Compare(countItems(a), countItems(b))
-	for a, b = inside(a), inside(b); order == 0 && len(a) > 0; {
-		var x, y []byte
-		x, a = cutItem(a)
-		y, b = cutItem(b)
-		order = compareJSONValues(x, y)
+	return bytes.Compare(a, b)
+}
+
+// compareSizes takes two documents from their first difference on. A container's
+// size counts before its contents, so of those still open the outermost that differs decides.
+func compareSizes(a, b []byte) (order int) {
+	for len(a) > 0 {
+		var aItems, bItems int
+		aItems, a = countItems(a)
+		bItems, b = countItems(b)
+		order = cmp.Or(cmp.Compare(aItems, bItems), order)
 	}
 	return order
 }

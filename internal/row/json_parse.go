@@ -89,6 +89,9 @@ func appendNormalNumber(dst, text []byte) (out, rest []byte, err error) {
 		n.fraction != nil && len(n.fraction) == 0, slices.ContainsFunc(written, isSpace):
 		return nil, nil, errJSONSyntax
 	case n.overflows():
+		if next := skipJSONSpace(rest); len(next) > 0 && !isPunctuation(next[0]) {
+			return nil, nil, errJSONSyntax // PostgreSQL reads a token ahead, so it finds this first
+		}
 		return nil, nil, errNumericFormat
 	}
 	return n.appendPlain(dst), rest, nil

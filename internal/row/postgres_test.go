@@ -87,6 +87,10 @@ func compareLiterals(t *testing.T, server *pgtest.Server, trials []trial) {
 	queries := make([]string, len(trials))
 	for i, c := range trials {
 		queries[i] = pgtest.Quote(c.text) + "::" + c.t.String()
+		if c.t.Kind == row.Numeric && c.t.Modified {
+			// A cast would read the literal first and apply the modifier after, which differs at numeric's limits.
+			queries[i] = fmt.Sprintf("numeric_in(%s, 0, numerictypmodin('{%d,%d}'))", pgtest.Quote(c.text), c.t.Precision, c.t.Scale)
+		}
 	}
 	refused := 0
 	for i, want := range server.Evaluate(t, queries) {

@@ -59,7 +59,7 @@ func TestOrder(t *testing.T) {
 		row.Numeric: {"-Infinity", "-1e30", "-0.1", "0", "0.09", "0.1", "1e30", "Infinity", "NaN"},
 		row.Float8:  {"-Infinity", "-1", "0", "Infinity", "NaN"},
 		row.Date:    {"-infinity", "0044-03-15 BC", "epoch", "infinity"},
-		row.JSONB:   {`[]`, `null`, `"\n"`, `"A"`, `2`, `10`, `false`, `true`, `[9]`, `[[]]`, `[1,1]`, `{}`, `{"aa":1}`, `{"b":1}`},
+		row.JSONB:   {`[]`, `null`, `"\n"`, `"A"`, `2`, `10`, `false`, `true`, `[9]`, `[[]]`, `[1,1]`, `[[2],0]`, `[[1,1],0]`, `[[],0,0]`, `{}`, `{"aa":1}`, `{"b":1}`},
 	} {
 		for i, text := range ascending[1:] {
 			if row.Compare(k, mustParse(t, plain(k), ascending[i]), mustParse(t, plain(k), text)) != -1 {

@@ -90,7 +90,7 @@ func (l *literal) explain(f fault, typeName string) error {
 // read leaves year 0 where the literal is one of the special words.
 func (l *literal) read() fault {
 	l.gap()
-	if l.readSpecial() {
+	if !isDigit(l.peek()) && l.readSpecial() {
 		return l.readEnd()
 	}
 	if len(l.text) > maxLiteral || l.weekdayName() && !l.gap() || !l.readDay() {
@@ -186,8 +186,11 @@ func (l *literal) assignDay(a, b, c dayPart) bool {
 
 func (l *literal) readAfterDay() fault {
 	spaced := l.gap()
+	if l.done() {
+		return none
+	}
 	marked := l.word("t")
-	if !spaced && !marked && !l.done() && !l.zoneMayTouchDay() {
+	if !spaced && !marked && !l.zoneMayTouchDay() {
 		return badSyntax
 	}
 	if !marked {
@@ -209,7 +212,7 @@ func (l *literal) readAfterDay() fault {
 func (l *literal) zoneMayTouchDay() bool { return l.peek() == '+' || l.peek()|0x20 == 'z' }
 
 func (l *literal) readEra() {
-	if l.gap(); !l.hasEra {
+	if l.gap(); !l.hasEra && isLetter(l.peek()) {
 		l.bc = l.word("bc")
 		l.hasEra = l.bc || l.word("ad")
 		if l.hasEra && !l.gap() && !l.done() {
@@ -262,7 +265,9 @@ func (l *literal) readFraction() int64 {
 }
 
 func (l *literal) readMeridiem(hour int) fault {
-	l.gap()
+	if l.gap(); !isLetter(l.peek()) {
+		return none
+	}
 	pm := l.word("pm")
 	switch {
 	case !pm && !l.word("am"):

@@ -53,10 +53,10 @@ func (s *scanner) gap() bool {
 
 // number reads digits, and counts them. The value saturates.
 func (s *scanner) number() (value, digits int) {
-	for ; isDigit(s.peek()); digits++ {
-		value = min(value, math.MaxInt32/10-1)*10 + int(s.text[s.at]-'0')
-		s.at++
+	for rest := s.text[s.at:]; digits < len(rest) && isDigit(rest[digits]); digits++ {
+		value = min(value, math.MaxInt32/10-1)*10 + int(rest[digits]-'0')
 	}
+	s.at += digits
 	return value, digits
 }
 
@@ -85,7 +85,7 @@ func (s *scanner) monthName() int {
 }
 
 func (s *scanner) weekdayName() bool {
-	for day := time.Sunday; day <= time.Saturday && isLetter(s.peek()); day++ {
+	for day := time.Sunday; isLetter(s.peek()) && day <= time.Saturday; day++ {
 		if name := day.String(); s.word(name) || s.word(name[:3]) {
 			return true
 		}
