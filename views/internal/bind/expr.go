@@ -156,7 +156,7 @@ func (b *block) cast(c *pg.TypeCast) (*expr.Expr, error) {
 	} else if err != nil {
 		return nil, b.locate(max(c.Location, b.start), err)
 	}
-	return withType(e, to), nil
+	return e, nil
 }
 
 func (b *block) connective(e *pg.BoolExpr) (*expr.Expr, error) {

@@ -49,17 +49,3 @@ func typed(e *expr.Expr) *expr.Expr {
 	}
 	return e
 }
-
-// withType drops the modifiers of e's type where t, of the same kind, has none.
-func withType(e *expr.Expr, t row.Type) *expr.Expr {
-	if e.Type == t {
-		return e
-	}
-	relabelled := *e
-	relabelled.Type = t
-	if e.Op == expr.OpCast {
-		// A cast's modifiers say what it rounds to, so it has to keep them.
-		relabelled = expr.Expr{Op: expr.OpCast, Type: t, Args: []*expr.Expr{e}}
-	}
-	return &relabelled
-}

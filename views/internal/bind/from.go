@@ -11,6 +11,9 @@ import (
 	"viewd/views/internal/parse"
 )
 
+// maxTables bounds one FROM clause, since inferring its key takes cubic time.
+const maxTables = 128
+
 // fromItem is a bound FROM clause, or a part of one.
 type fromItem struct {
 	node    plan.Node
@@ -111,6 +114,9 @@ func (b *block) lookUp(name *pg.RangeVar) (*relation, *plan.Table, error) {
 }
 
 func (b *block) aliased(r *relation, name string, alias *pg.Alias, at int32) (*fromItem, error) {
+	if b.tables++; b.tables > maxTables {
+		return nil, b.mistakef(at, "a FROM clause can have at most %d tables", maxTables).Hintf("move parts of it into views")
+	}
 	item := &fromItem{node: r.node, scope: scope{columns: columnsOf(r)}}
 	item.scope.tables = []namedTable{{name: name, columns: item.scope.columns, at: at}}
 	if err := b.applyAlias(&item.scope, name, alias, at); err != nil {
@@ -267,5 +273,5 @@ func mergeColumns(left, right *expr.Expr) (value, equal *expr.Expr, err error) {
 		value = right
 	}
 	equal, err = expr.Call("=", left, right)
-	return withType(value, common), equal, err
+	return value, equal, err
 }

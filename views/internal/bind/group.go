@@ -160,12 +160,4 @@ func (g *grouping) addDependent(column *expr.Expr, at int32) error {
 	return nil
 }
 
-// indexOf finds e among values. A column is found also where e has dropped its type's modifiers.
-func indexOf(values []*expr.Expr, e *expr.Expr) int {
-	return slices.IndexFunc(values, func(value *expr.Expr) bool {
-		if e.Op == expr.OpColumn && !e.Type.Modified {
-			return value.Op == expr.OpColumn && value.Index == e.Index
-		}
-		return value.Equal(e)
-	})
-}
+func indexOf(values []*expr.Expr, e *expr.Expr) int { return slices.IndexFunc(values, e.Equal) }

@@ -143,8 +143,8 @@ func (s *statement) checkStandard(c *cte, recursion *plan.Recursion) error {
 		body = body.Inputs()[0]
 	}
 	if step := body.Inputs()[1]; !s.isLinear(step, recursion, !c.query().All) {
-		return s.mistakef(c.reads[0].at, "recursive query %q reads itself in a way for which PostgreSQL's answer depends on each round's rows alone", c.written.Ctename).
-			Hintf("viewd reads all rows found so far; move DISTINCT, grouping and set operations out of the recursive term, or use UNION in place of UNION ALL")
+		return s.mistakef(c.reads[0].at, "recursive query %q deduplicates, groups or combines the rows of each round, which is not supported", c.written.Ctename).
+			Hintf("the answer could differ from PostgreSQL's; do that outside the recursion, or use UNION for distinct rows")
 	}
 	return nil
 }

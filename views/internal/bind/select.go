@@ -21,6 +21,8 @@ type block struct {
 	scope            *scope
 	targets          []target
 	slots            []slot
+	tables           int
+	subqueries       int    // that its stages have joined
 	aggregatesBarred string // the clause being bound, if it can hold no aggregate
 }
 

@@ -27,8 +27,8 @@ func (st *stage) filter(condition *expr.Expr) error {
 		return nil
 	}
 	if indexOf(st.computed, condition) < 0 {
-		if sub := st.block.slotOf(condition).subquery; sub != nil && len(sub.probes) > 0 {
-			return st.semiJoin(sub)
+		if s := st.block.slotOf(condition); s.subquery != nil && len(s.subquery.probes) > 0 {
+			return st.semiJoin(s)
 		}
 		if condition.Op == expr.OpAnd {
 			return st.filterAll(condition.Args)

@@ -9,6 +9,9 @@ import (
 	"viewd/views/internal/parse"
 )
 
+// maxSubqueries bounds the joins that one SELECT's subqueries stack up.
+const maxSubqueries = 128
+
 // subquery asks whether a set holds the probes, or with no probes whether it holds anything.
 type subquery struct {
 	probes []*expr.Expr // over the row of the block that asks
@@ -86,9 +89,21 @@ func (b *block) membership(link *pg.SubLink, set *relation) (*subquery, error) {
 	return &subquery{probes: probes, set: &plan.Aggregate{Input: set.node, GroupBy: members}}, nil
 }
 
+func (b *block) countSubquery(s slot) error {
+	if b.subqueries++; b.subqueries > maxSubqueries {
+		return b.mistakef(s.at, "a SELECT can have at most %d subqueries in its expressions", maxSubqueries).
+			Hintf("move parts of it into views")
+	}
+	return nil
+}
+
 // semiJoin keeps the rows whose probes are in the set.
-func (st *stage) semiJoin(sub *subquery) error {
+func (st *stage) semiJoin(s slot) error {
+	if err := st.block.countSubquery(s); err != nil {
+		return err
+	}
 	var f formula
+	sub := s.subquery
 	probes := make([]*expr.Expr, len(sub.probes))
 	for i, probe := range sub.probes {
 		if probes[i] = f.keep(st.fill(probe)); probes[i].CanFail() {
@@ -104,6 +119,9 @@ func (st *stage) semiJoin(sub *subquery) error {
 // answer adds what a subquery needs to the stage's rows, and gives its value. A
 // row for which one of skips is true does not use the value.
 func (st *stage) answer(s slot, skips []*expr.Expr) (*expr.Expr, error) {
+	if err := st.block.countSubquery(s); err != nil {
+		return nil, err
+	}
 	var f formula
 	sub := s.subquery
 	if len(sub.probes) == 0 {
