@@ -81,20 +81,39 @@ func appendJSONWord(dst, text []byte) (out, rest []byte, err error) {
 	return nil, nil, errJSONSyntax
 }
 
-func appendNormalNumber(dst, text []byte) (out, rest []byte, err error) {
-	n, rest, ok := scanNumeral(text)
-	written := text[:len(text)-len(rest)]
+func scanJSONNumber(text []byte) (n numeral, rest []byte, ok bool) {
+	n, rest, ok = scanNumeral(text)
 	switch {
-	case !ok, len(n.whole) == 0, len(n.whole) > 1 && n.whole[0] == '0',
-		n.fraction != nil && len(n.fraction) == 0, slices.ContainsFunc(written, isSpace):
-		return nil, nil, errJSONSyntax
-	case n.overflows():
-		if next := skipJSONSpace(rest); len(next) > 0 && !isPunctuation(next[0]) {
-			return nil, nil, errJSONSyntax // PostgreSQL reads a token ahead, so it finds this first
-		}
+	case !ok, text[0] == '+', len(n.whole) == 0, len(n.whole) > 1 && n.whole[0] == '0', n.fraction != nil && len(n.fraction) == 0:
+		return n, rest, false
+	case len(rest) > 0 && (rest[0] == '_' || (rest[0]|0x20)-'a' < 26):
+		return n, rest, false
+	}
+	return n, rest, !slices.ContainsFunc(text[:len(text)-len(rest)], isSpace)
+}
+
+func appendNormalNumber(dst, text []byte) (out, rest []byte, err error) {
+	n, rest, ok := scanJSONNumber(text)
+	switch {
+	case ok && !n.overflows():
+		return n.appendPlain(dst), rest, nil
+	case ok && startsWithToken(skipJSONSpace(rest)): // PostgreSQL reads a token ahead before it converts
 		return nil, nil, errNumericFormat
 	}
-	return n.appendPlain(dst), rest, nil
+	return nil, nil, errJSONSyntax
+}
+
+func startsWithToken(text []byte) bool {
+	if len(text) == 0 || isPunctuation(text[0]) || nesting(text[0]) != 0 {
+		return true
+	}
+	if text[0] == '"' {
+		_, _, err := appendNormalString(nil, text)
+		return err == nil
+	}
+	_, _, isNumber := scanJSONNumber(text)
+	_, _, err := appendJSONWord(nil, text)
+	return isNumber || err == nil
 }
 
 func (l jsonLimits) array(dst, text []byte) (out, rest []byte, err error) {

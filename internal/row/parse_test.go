@@ -91,6 +91,7 @@ func parseCases() []parseCase {
 		{plain(row.JSONB), `[1,]`, "invalid input syntax for type json"},
 		{plain(row.JSONB), `[1e999999]`, "value overflows numeric format"},
 		{plain(row.JSONB), `[1e999999x]`, "invalid input syntax for type json"},
+		{plain(row.JSONB), `1e999999-2`, "value overflows numeric format"},
 		{plain(row.JSONB), `01`, "invalid input syntax for type json"},
 		{plain(row.JSONB), `"\ud83d"`, "invalid input syntax for type json"},
 		{plain(row.JSONB), `"\u0000"`, "unsupported Unicode escape sequence"},
