@@ -44,7 +44,7 @@ func (c *Catalog) readOptions(script *parse.Script, list []*pg.Node, names vocab
 }
 
 func optionValue(script *parse.Script, def *pg.DefElem, env source.Environment) (source.Value, error) {
-	v := source.Value{Place: script.Place(max(def.Location, def.ArgLocation)), Name: def.Defname}
+	v := source.Value{Place: script.Place(def.Location), Name: def.Defname}
 	switch arg := def.Arg.GetNode().(type) {
 	case *pg.Node_String_:
 		v.Text = arg.String_.Sval
