@@ -65,11 +65,17 @@ func (p *producer) transact(ctx context.Context, queues []*queue, txn topic.Tran
 	defer cancel(nil)
 	var running sync.WaitGroup
 	var offsetsErr error
-	running.Go(func() {
-		if offsetsErr = p.commitOffsets(both, txn.Consumed); offsetsErr != nil {
-			cancel(offsetsErr)
+	if len(txn.Consumed) > 0 {
+		// Leaders refuse records while the coordinator is changing the transaction.
+		if err := p.addGroup(ctx); err != nil {
+			return err
 		}
-	})
+		running.Go(func() {
+			if offsetsErr = p.commitOffsets(both, txn.Consumed); offsetsErr != nil {
+				cancel(offsetsErr)
+			}
+		})
+	}
 	err := p.produce(both, queues, txn.Outputs)
 	if err != nil {
 		cancel(err)
@@ -134,23 +140,19 @@ func (p *producer) addPartitions(ctx context.Context, queues []*queue) error {
 	})
 }
 
-// commitOffsets runs beside produce, so it must leave the leaders and the queues alone.
-func (p *producer) commitOffsets(ctx context.Context, consumed topic.Offsets) error {
-	if len(consumed) == 0 {
-		return nil
-	}
-	const doing = "committing the group's offsets"
-	add := &addoffsetstotxn.Request{TransactionalID: p.name, ProducerID: p.id, ProducerEpoch: p.epoch, GroupID: p.name}
-	err := p.cluster.retry(ctx, doing, func() error {
+func (p *producer) addGroup(ctx context.Context) error {
+	request := &addoffsetstotxn.Request{TransactionalID: p.name, ProducerID: p.id, ProducerEpoch: p.epoch, GroupID: p.name}
+	return p.cluster.retry(ctx, "adding the group to a transaction", func() error {
 		// Finding the group's coordinator comes first: on a new cluster, that creates
 		// the topic that is about to join the transaction.
 		return p.group.with(ctx, func(string) error {
-			return callCoordinator(ctx, &p.transactions, add, func(r *addoffsetstotxn.Response) error { return wire.Refusal(r.ErrorCode, "") })
+			return callCoordinator(ctx, &p.transactions, request, func(r *addoffsetstotxn.Response) error { return wire.Refusal(r.ErrorCode, "") })
 		})
 	})
-	if err != nil {
-		return err
-	}
+}
+
+// commitOffsets runs beside produce, so it must leave the leaders and the queues alone.
+func (p *producer) commitOffsets(ctx context.Context, consumed topic.Offsets) error {
 	partitions := slices.SortedFunc(maps.Keys(consumed), comparePartitions)
 	request := &txnoffsetcommit.Request{TransactionalID: p.name, GroupID: p.name, ProducerID: p.id, ProducerEpoch: p.epoch, GenerationID: -1}
 	for i, partition := range partitions {
@@ -162,7 +164,7 @@ func (p *producer) commitOffsets(ctx context.Context, consumed topic.Offsets) er
 			Partition: partition.Index, CommittedOffset: consumed[partition], CommittedLeaderEpoch: -1,
 		})
 	}
-	return p.cluster.retry(ctx, doing, func() error {
+	return p.cluster.retry(ctx, "committing the group's offsets", func() error {
 		err := callCoordinator(ctx, &p.group, request, func(r *txnoffsetcommit.Response) (err error) {
 			for _, t := range r.Topics {
 				for _, result := range t.Partitions {

@@ -49,8 +49,8 @@ func (b *Builder) Add(r *topic.Record, limit int) bool {
 	if len(r.Headers) == 0 {
 		data = append(data, 0)
 	}
-	b.data = append(data, r.Headers...)
-	b.count++
+	data = append(data, r.Headers...)
+	b.data, b.count = data, b.count+1
 	return true
 }
 

@@ -115,7 +115,7 @@ type turn struct {
 	running sync.Mutex
 }
 
-func (t *turn) ApiKey() protocol.ApiKey { return t.key } //nolint:revive,staticcheck // kafka-go's name
+func (t *turn) ApiKey() protocol.ApiKey { return t.key } //nolint:revive // kafka-go's name
 
 func (t *turn) Required(versions map[protocol.ApiKey]int16) bool {
 	t.version = versions[t.key]
