@@ -225,7 +225,7 @@ func TestStatementsPastTheBoundsAreRefused(t *testing.T) {
 func TestQueriesThatPlanTooLargeAreRefused(t *testing.T) {
 	for want, sql := range map[string]string{
 		"at most 128 tables":     "SELECT 1 FROM goats" + strings.Repeat(", (SELECT)", 128),
-		"at most 128 subqueries": "SELECT false" + strings.Repeat(" OR 1 IN (SELECT 1)", 129),
+		"at most 128 subqueries": "SELECT 1 WHERE true" + strings.Repeat(" AND 1 IN (SELECT 1)", 129),
 		"parts once written out": "SELECT " + strings.Repeat("(", 40) + "heated" + strings.Repeat(" IN (true, false))", 40) + " FROM barns",
 	} {
 		if _, err := compile(t, sql); !strings.Contains(fmt.Sprint(err), want) {

@@ -87,11 +87,6 @@ func (b *block) aggregate(name plan.AggregateFunc, written *pg.FuncCall) (*expr.
 			return nil, b.locate(at, err)
 		}
 	}
-	for i, s := range b.slots {
-		if other := s.aggregate; other != nil && other.Func == name && other.Distinct == call.Distinct && other.Arg.Equal(call.Arg) {
-			return expr.Column(firstSlot+i, call.Type), nil
-		}
-	}
 	return b.addSlot(slot{at: at, aggregate: &call}, call.Type), nil
 }
 

@@ -36,9 +36,20 @@ type slot struct {
 	subquery  *subquery
 }
 
+func (s slot) same(other slot) bool {
+	if a, b := s.aggregate, other.aggregate; a != nil && b != nil {
+		return a.Func == b.Func && a.Distinct == b.Distinct && a.Arg.Equal(b.Arg)
+	}
+	return s.subquery != nil && other.subquery != nil && s.subquery.same(other.subquery)
+}
+
+// addSlot gives what is written twice one slot, so that GROUP BY can match it.
 func (b *block) addSlot(s slot, t row.Type) *expr.Expr {
-	b.slots = append(b.slots, s)
-	return expr.Column(firstSlot+len(b.slots)-1, t)
+	i := slices.IndexFunc(b.slots, s.same)
+	if i < 0 {
+		i, b.slots = len(b.slots), append(b.slots, s)
+	}
+	return expr.Column(firstSlot+i, t)
 }
 
 // slotOf is the slot that e stands for, or else the zero slot.

@@ -70,7 +70,7 @@ func (st *stage) fillSkipping(e *expr.Expr, skips []*expr.Expr) (*expr.Expr, err
 	for i, arg := range e.Args {
 		argSkips := skips
 		if e.Op == expr.OpCase && i%2 == 1 {
-			argSkips = append(skips, f.not(f.isTrue(filled.Args[i-1])))
+			argSkips = append(argSkips, f.not(f.isTrue(filled.Args[i-1])))
 		}
 		arg = f.keep(st.fillSkipping(arg, argSkips))
 		filled.Args = append(filled.Args, arg)

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/expr"
@@ -14,8 +16,13 @@ const maxSubqueries = 128
 
 // subquery asks whether a set holds the probes, or with no probes whether it holds anything.
 type subquery struct {
-	probes []*expr.Expr // over the row of the block that asks
-	set    plan.Node    // for IN, distinct rows in the probes' types
+	written *pg.Node
+	probes  []*expr.Expr // over the row of the block that asks
+	set     plan.Node    // for IN, distinct rows in the probes' types
+}
+
+func (s *subquery) same(other *subquery) bool {
+	return slices.EqualFunc(s.probes, other.probes, (*expr.Expr).Equal) && parse.Same(s.written, other.written)
 }
 
 func (b *block) subLink(link *pg.SubLink) (*expr.Expr, error) {
@@ -38,6 +45,7 @@ func (b *block) subLink(link *pg.SubLink) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
+	sub.written = link.Subselect
 	answer := b.addSlot(slot{at: link.Location, subquery: sub}, booleanType)
 	if notIn {
 		return expr.Not(answer)

@@ -71,9 +71,10 @@ func (c *Catalog) declare(script *parse.Script, statement *pg.RawStmt) error {
 	}
 	start := script.Start(statement)
 	words := script.Words(start, 1)
-	if words == "CREATE" || words == "ALTER" || words == "DROP" {
+	switch words {
+	case "CREATE", "ALTER", "DROP":
 		words = script.Words(start, 2)
-	} else if words == "" {
+	case "":
 		words = "a query"
 	}
 	return script.Place(start).Mistakef("%s cannot stand in a pipeline", words).

@@ -50,7 +50,7 @@ func syntaxMistake(file *source.File, err error) error {
 	}
 	m := file.At(offset, "%s", cause)
 	if strings.HasSuffix(strings.ToLower(cause), `near "create"`) {
-		m.Hintf("end the statement before it with a semicolon")
+		return m.Hintf("end the statement before it with a semicolon")
 	}
 	return m
 }

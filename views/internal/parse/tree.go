@@ -60,6 +60,40 @@ func Location(tree proto.Message, fallback int32) int32 {
 	return leftmost
 }
 
+// Same reports whether two trees differ in nothing but their locations.
+func Same(a, b proto.Message) bool {
+	x, y := a.ProtoReflect(), b.ProtoReflect()
+	same, unmatched := x.Descriptor() == y.Descriptor(), 0
+	y.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		if field.Name() != "location" {
+			unmatched++
+		}
+		return true
+	})
+	x.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		if same && field.Name() != "location" {
+			same = y.Has(field) && sameField(field, value, y.Get(field))
+			unmatched--
+		}
+		return same
+	})
+	return same && unmatched == 0
+}
+
+func sameField(field protoreflect.FieldDescriptor, a, b protoreflect.Value) bool {
+	switch {
+	case field.Message() == nil:
+		return a.Equal(b)
+	case !field.IsList():
+		return Same(a.Message().Interface(), b.Message().Interface())
+	}
+	same := a.List().Len() == b.List().Len()
+	for i := 0; same && i < a.List().Len(); i++ {
+		same = Same(a.List().Get(i).Message().Interface(), b.List().Get(i).Message().Interface())
+	}
+	return same
+}
+
 // Names lists the strings in a list of names. A star is "*".
 func Names(list []*pg.Node) []string {
 	names := make([]string, len(list))

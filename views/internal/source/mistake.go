@@ -31,7 +31,7 @@ func (m *Mistake) Hintf(format string, args ...any) *Mistake {
 // Suggest hints at the known name nearest to name, if one is near, and returns m.
 func (m *Mistake) Suggest(name string, known []string) *Mistake {
 	if near, ok := nearest(name, known); ok {
-		m.Hintf("did you mean %q?", near)
+		return m.Hintf("did you mean %q?", near)
 	}
 	return m
 }
