@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -57,32 +56,26 @@ func (l *Log) Commit(ctx context.Context, txn topic.Transaction) (topic.Offsets,
 	return written, nil
 }
 
+// transact sends the group's offsets only after the records. A broker checks each
+// with the coordinator, and fails one of two checks that it has in hand at once.
 func (p *producer) transact(ctx context.Context, queues []*queue, txn topic.Transaction) error {
 	if err := p.addPartitions(ctx, queues); err != nil {
 		return err
 	}
-	both, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	var running sync.WaitGroup
-	var offsetsErr error
-	if len(txn.Consumed) > 0 {
-		// Leaders refuse records while the coordinator is changing the transaction.
-		if err := p.addGroup(ctx); err != nil {
-			return err
-		}
-		running.Go(func() {
-			if offsetsErr = p.commitOffsets(both, txn.Consumed); offsetsErr != nil {
-				cancel(offsetsErr)
-			}
-		})
+	adding, cancel := context.WithCancel(ctx)
+	defer cancel()
+	added := make(chan error, 1)
+	go func() { added <- p.addGroup(adding, txn.Consumed) }()
+	if err := p.produce(ctx, queues, txn.Outputs); err != nil {
+		cancel()
+		<-added
+		return err
 	}
-	err := p.produce(both, queues, txn.Outputs)
-	if err != nil {
-		cancel(err)
+	if err := <-added; err != nil {
+		return err
 	}
-	running.Wait()
-	if err != nil || offsetsErr != nil {
-		return context.Cause(both)
+	if err := p.commitOffsets(ctx, txn.Consumed); err != nil {
+		return err
 	}
 	return p.cluster.retry(ctx, "committing", func() error { return p.endTransaction(ctx, true) })
 }
@@ -140,7 +133,11 @@ func (p *producer) addPartitions(ctx context.Context, queues []*queue) error {
 	})
 }
 
-func (p *producer) addGroup(ctx context.Context) error {
+// addGroup runs beside produce, so it must leave the leaders and the queues alone.
+func (p *producer) addGroup(ctx context.Context, consumed topic.Offsets) error {
+	if len(consumed) == 0 {
+		return nil
+	}
 	request := &addoffsetstotxn.Request{TransactionalID: p.name, ProducerID: p.id, ProducerEpoch: p.epoch, GroupID: p.name}
 	return p.cluster.retry(ctx, "adding the group to a transaction", func() error {
 		// Finding the group's coordinator comes first: on a new cluster, that creates
@@ -151,8 +148,10 @@ func (p *producer) addGroup(ctx context.Context) error {
 	})
 }
 
-// commitOffsets runs beside produce, so it must leave the leaders and the queues alone.
 func (p *producer) commitOffsets(ctx context.Context, consumed topic.Offsets) error {
+	if len(consumed) == 0 {
+		return nil
+	}
 	partitions := slices.SortedFunc(maps.Keys(consumed), comparePartitions)
 	request := &txnoffsetcommit.Request{TransactionalID: p.name, GroupID: p.name, ProducerID: p.id, ProducerEpoch: p.epoch, GenerationID: -1}
 	for i, partition := range partitions {

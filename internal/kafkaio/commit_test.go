@@ -239,3 +239,17 @@ func TestCommitToADeletedTopic(t *testing.T) {
 	}
 	wantError(t, f.commit(f.log, name, "b"), topic.ErrUnknownTopic, name)
 }
+
+func TestTheGroupsOffsetsWaitForTheRecords(t *testing.T) {
+	f := anyKafka(t)
+	name := f.Topic(1)
+	f.must(f.log.Claim(f.ctx))
+	f.tap.next(kmsg.Produce, f.before(func() error {
+		time.Sleep(50 * time.Millisecond)
+		if f.tap.count(kmsg.TxnOffsetCommit) > 0 {
+			return errors.New("both are on their way at once, so Kafka may refuse one")
+		}
+		return nil
+	}))
+	f.must(f.commit(f.log, name, "a"))
+}
