@@ -1,6 +1,7 @@
 package kafkaio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,12 +67,11 @@ func (p *producer) transact(ctx context.Context, queues []*queue, txn topic.Tran
 	defer cancel()
 	added := make(chan error, 1)
 	go func() { added <- p.addGroup(adding, txn.Consumed) }()
-	if err := p.produce(ctx, queues, txn.Outputs); err != nil {
+	err := p.produce(ctx, queues, txn.Outputs)
+	if err != nil {
 		cancel()
-		<-added
-		return err
 	}
-	if err := <-added; err != nil {
+	if err := cmp.Or(err, <-added); err != nil {
 		return err
 	}
 	if err := p.commitOffsets(ctx, txn.Consumed); err != nil {
