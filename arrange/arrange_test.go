@@ -69,8 +69,8 @@ func TestSpineHoldsWhatWasInserted(t *testing.T) {
 				}
 				maps.DeleteFunc(want, func(_ pair, count int64) bool { return count == 0 })
 				updates.Take(&other)
-				spine.Advance(lattice.At(epoch - min(epoch, rng.Uint64N(2))))
 				spine.Insert(reencode(t, updates.Seal(lattice.At(epoch))))
+				spine.Advance(lattice.At(epoch - min(epoch, rng.Uint64N(2))))
 				spine.Waste(rng.IntN(300))
 
 				if got := scan(slices.Clone(spine.Batches())...); !maps.Equal(got, want) {
@@ -150,8 +150,8 @@ func TestSpineStaysShortAndMergesAreSpreadOut(t *testing.T) {
 	var spine Spine
 	longMerges := 0
 	for epoch := range 1000 {
-		spine.Advance(lattice.At(uint64(epoch)))
 		spine.Insert(numbered(10*epoch, 10, lattice.At(uint64(epoch)), 1))
+		spine.Advance(lattice.At(uint64(epoch)))
 		if limit := 2*bits.Len(uint(epoch)) + 2; len(spine.Batches()) > limit {
 			t.Fatalf("%d batches after %d inserts", len(spine.Batches()), epoch+1)
 		}
@@ -182,9 +182,9 @@ func TestMergesCancelOnlyWhatNoReaderCanTellApart(t *testing.T) {
 
 func TestWastedReadsMergeAwayDeletedRows(t *testing.T) {
 	var spine Spine
-	spine.Advance(lattice.At(2))
 	spine.Insert(numbered(0, 1000, lattice.At(0), 1))
 	spine.Insert(numbered(0, 400, lattice.At(1), -1))
+	spine.Advance(lattice.At(2))
 	for range 10 {
 		spine.Waste(800)
 	}

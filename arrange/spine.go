@@ -21,26 +21,46 @@ const fuelPerRecord = 8
 // The zero Spine is empty and ready.
 type Spine struct {
 	batches []*Batch
+	novel   int      // how many of the last batches are still novel, and so not to be merged
 	merges  []*merge // each of a run of adjacent batches, which stay readable until it ends
 	since   lattice.Time
+	inserts uint64
 	waste   int
 }
 
-// Batches returns the batches, oldest first. The slice is valid until the spine changes.
+// Batches returns all the batches, oldest first. Like the slices of Prior and Novel,
+// it is valid until the spine changes.
 func (s *Spine) Batches() []*Batch { return s.batches }
 
-// Advance promises that nobody will read the collection at a time that since does
-// not precede. Later merges move older times up to it.
-func (s *Spine) Advance(since lattice.Time) { s.since = since }
+// Prior returns the batches that were there at the last Advance, or their merges.
+func (s *Spine) Prior() []*Batch { return s.batches[:len(s.batches)-s.novel] }
 
-// Insert adds the newest batch, and works on merges in proportion to its size.
+// Novel returns the batches inserted since the last Advance.
+func (s *Spine) Novel() []*Batch { return s.batches[len(s.batches)-s.novel:] }
+
+// Inserts counts the batches ever inserted, so that a reader can tell what it has seen.
+func (s *Spine) Inserts() uint64 { return s.inserts }
+
+// Insert adds the newest batch, unless it is empty.
 func (s *Spine) Insert(batch *Batch) {
-	if batch == nil {
-		return
+	if batch != nil {
+		s.batches = append(s.batches, batch)
+		s.novel++
+		s.inserts++
 	}
-	s.batches = append(s.batches, batch)
-	s.startMerges()
-	s.Work(fuelPerRecord * batch.records)
+}
+
+// Advance says that every reader is done with the novel batches, and that none will
+// read at a time that since does not precede. Merges may now move older times up to
+// since, and they get fuel for what was novel.
+func (s *Spine) Advance(since lattice.Time) {
+	s.since = since
+	if s.novel > 0 {
+		fuel := fuelPerRecord * countRecords(s.Novel())
+		s.novel = 0
+		s.startMerges()
+		s.Work(fuel)
+	}
 }
 
 // Waste reports that a reader passed over records that cancelled each other. That
@@ -51,8 +71,9 @@ func (s *Spine) Waste(records int) {
 	if records <= 0 {
 		return
 	}
-	if s.waste += records; len(s.merges) == 0 && len(s.batches) > 0 && s.waste > 2*countRecords(s.batches) {
-		s.merges, s.waste = append(s.merges, newMerge(s.batches, s.since)), 0
+	s.waste += records
+	if prior := s.Prior(); len(s.merges) == 0 && len(prior) > 0 && s.waste > 2*countRecords(prior) {
+		s.merges, s.waste = append(s.merges, newMerge(prior, s.since)), 0
 	}
 	s.Work(records)
 }
@@ -94,7 +115,7 @@ func (s *Spine) replace(inputs []*Batch, merged *Batch) {
 // startMerges looks at each stretch of batches between running merges, and merges
 // it from the oldest batch that is no larger than all those after it.
 func (s *Spine) startMerges() {
-	for end := len(s.batches); end > 0; {
+	for end := len(s.Prior()); end > 0; {
 		start, later, i := end, 0, end-1
 		for ; i >= 0 && !s.merging(s.batches[i]); i-- {
 			if s.batches[i].records <= later {

@@ -55,7 +55,8 @@ func (u *Updates) Take(other *Updates) {
 		u.entries = append(u.entries, e)
 	}
 	u.runs = append(u.runs, other.runs...)
-	other.data, other.entries, other.runs = other.data[:0], other.entries[:0], nil
+	other.runs = nil
+	other.empty()
 }
 
 // Seal returns the updates as a batch at one time, and leaves u empty.
@@ -85,8 +86,10 @@ func (u *Updates) sealRun() {
 	}
 }
 
-func (u *Updates) key(e *update) []byte   { return u.data[e.start : e.start+int(e.keySize)] }
-func (u *Updates) value(e *update) []byte { return u.data[e.start+int(e.keySize) : e.start+int(e.rowSize)] }
+func (u *Updates) key(e *update) []byte { return u.data[e.start : e.start+int(e.keySize)] }
+func (u *Updates) value(e *update) []byte {
+	return u.data[e.start+int(e.keySize) : e.start+int(e.rowSize)]
+}
 
 func (u *Updates) sealArena(at lattice.Time) *Batch {
 	if len(u.entries) == 0 {
@@ -110,8 +113,16 @@ func (u *Updates) sealArena(at lattice.Time) *Batch {
 			}
 		}
 	}
-	u.data, u.entries = u.data[:0], u.entries[:0]
+	u.empty()
 	return builder.Finish()
+}
+
+// empty keeps the arena for the next epoch, unless a burst left it far too large.
+func (u *Updates) empty() {
+	if cap(u.data) > 1<<20 && len(u.data) < cap(u.data)/32 {
+		*u = Updates{runs: u.runs}
+	}
+	u.data, u.entries = u.data[:0], u.entries[:0]
 }
 
 // sort deals the updates into about as many buckets by hash, which leaves little

@@ -1,0 +1,122 @@
+// Package walk forms the windows of keys that a reduction works on.
+//
+// One merge-walk goes forward over the novel batches and the keys that are due, and
+// seeks each key that it meets in the prior batches. Nothing is scanned beforehand,
+// so a walk costs what changed, and it can stop after any key and resume.
+// docs/architecture.md has a worked example.
+package walk
+
+import (
+	"viewd/arrange"
+	"viewd/internal/lattice"
+)
+
+// Sources is what a walk reads.
+type Sources struct {
+	Novel  []*arrange.Batch // input at times beyond Lower
+	Prior  []*arrange.Batch // all earlier input
+	Output []*arrange.Batch // all earlier output
+	Due    []*arrange.Batch // keys that must be looked at again, at their records' times
+
+	// Lower is the reduction's lower frontier. It evaluates only at times beyond
+	// Lower, and at those, history advanced to Lower accumulates as the original does.
+	Lower lattice.Frontier
+}
+
+// Walker walks Sources a window at a time. The zero value is ready for Start, and
+// one Walker reuses its memory from walk to walk.
+type Walker struct {
+	input, output, due arrange.Reader
+	floor              lattice.Time
+	window             Window
+
+	inputKept, outputKept  int
+	mostGroups, mostValues int
+}
+
+// Start begins a walk.
+func (w *Walker) Start(sources Sources) {
+	w.input.Reset(sources.Novel, sources.Prior)
+	w.output.Reset(nil, sources.Output)
+	w.due.Reset(sources.Due)
+	w.floor = sources.Lower.Floor()
+	w.inputKept, w.outputKept = 0, 0
+}
+
+// Next forms the next window, which is valid until the next call, or returns nil
+// when no key is left. A window closes once it holds budget records, but only
+// between keys, so it has at least one key and may exceed the budget by its last.
+func (w *Walker) Next(budget int) *Window {
+	w.window.reset()
+	for charged := 0; charged < budget; {
+		key, ok := w.nextKey()
+		if !ok {
+			break
+		}
+		group := w.gather(key)
+		w.window.Groups = append(w.window.Groups, group)
+		charged += max(1, len(group.Input)+len(group.Output))
+	}
+	w.mostGroups, w.mostValues = max(w.mostGroups, len(w.window.Groups)), max(w.mostValues, len(w.window.values))
+	if len(w.window.Groups) == 0 {
+		return nil
+	}
+	return &w.window
+}
+
+// Stop ends a walk and lets go of its batches. It returns how many of the input's
+// and the output's records cancelled when read, which is work that merging would save.
+func (w *Walker) Stop() (inputWaste, outputWaste int) {
+	inputWaste, outputWaste = w.input.Read()-w.inputKept, w.output.Read()-w.outputKept
+	w.window.release(w.mostGroups, w.mostValues)
+	w.mostGroups, w.mostValues = 0, 0
+	w.Start(Sources{})
+	return inputWaste, outputWaste
+}
+
+// nextKey is the least of the novel heads and the due keys.
+func (w *Walker) nextKey() (arrange.Key, bool) {
+	novel, hasNovel := w.input.Peek()
+	due, hasDue := w.due.Peek()
+	if hasDue && (!hasNovel || due.Compare(novel) < 0) {
+		return due, true
+	}
+	return novel, hasNovel
+}
+
+// gather loads one key. Every seek compares the real key after the hash, so a hash
+// that several keys share, in the input, the output or one in each, makes a group
+// for each key, and no later step has to think about collisions.
+func (w *Walker) gather(key arrange.Key) Group {
+	window := &w.window
+	firstSeed, firstInput := len(window.seeds), len(window.records)
+	if w.due.Seek(key) {
+		_, times := w.due.NextValue()
+		for _, change := range times {
+			window.seed(firstSeed, change.Time)
+		}
+	}
+
+	w.input.Seek(key)
+	for value, history := w.input.NextValue(); len(history) > 0; value, history = w.input.NextValue() {
+		// Seeds come before netting. A novel retraction may cancel its own advanced
+		// history and leave no record, and the output it made stale must still go.
+		for _, change := range history {
+			if change.Lead {
+				window.seed(firstSeed, change.Time)
+			}
+		}
+		// Novel times are beyond the floor already, so this moves only prior ones.
+		window.add(value, arrange.Consolidate(history, w.floor))
+	}
+
+	firstOutput := len(window.records)
+	w.output.Seek(key)
+	for value, history := w.output.NextValue(); len(history) > 0; value, history = w.output.NextValue() {
+		window.add(value, arrange.Consolidate(history, w.floor))
+	}
+
+	w.inputKept += firstOutput - firstInput
+	w.outputKept += len(window.records) - firstOutput
+	return Group{key, window.seeds[firstSeed:], window.records[firstInput:firstOutput], window.records[firstOutput:]}
+}
