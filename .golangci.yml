@@ -90,112 +90,112 @@ linters:
             viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit,
             viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan,
             viewd/internal/expr, viewd/internal/format, viewd/internal/replayio, viewd/internal/row,
-            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         web:
           files: ["${base-path}/internal/web/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/web, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
             viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
             viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         demo:
           files: ["${base-path}/internal/demo/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/demo, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
             viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
             viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         pipeline:
           files: ["${base-path}/internal/pipeline/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest,
             viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         dataflow:
           files: ["${base-path}/internal/dataflow/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit,
             viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan,
             viewd/internal/expr, viewd/internal/format, viewd/internal/replayio, viewd/internal/row,
-            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         views:
           files: ["${base-path}/views/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state,
             viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr,
             viewd/internal/format, viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice,
-            viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         reduce:
           files: ["${base-path}/reduce/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio,
             viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants]
+            viewd/internal/invariants, viewd/internal/workers]
         walk:
           files: ["${base-path}/walk/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio,
             viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants]
+            viewd/internal/invariants, viewd/internal/workers]
         ingest:
           files: ["${base-path}/ingest/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/ingest, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         emit:
           files: ["${base-path}/internal/emit/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         state:
           files: ["${base-path}/state/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/state, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants]
+            viewd/internal/invariants, viewd/internal/workers]
         kafkaio:
           files: ["${base-path}/internal/kafkaio/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/kafkaio, viewd/arrange, viewd/internal/plan, viewd/internal/expr,
             viewd/internal/format, viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice,
-            viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         broker:
           files: ["${base-path}/internal/broker/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants]
+            viewd/internal/invariants, viewd/internal/workers]
         arrange:
           files: ["${base-path}/arrange/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants]
+            viewd/internal/invariants, viewd/internal/workers]
         plan:
           files: ["${base-path}/internal/plan/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
         expr:
           files: ["${base-path}/internal/expr/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/expr, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants]
+            viewd/internal/invariants, viewd/internal/workers]
         format:
           files: ["${base-path}/internal/format/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/format, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants]
+            viewd/internal/invariants, viewd/internal/workers]
         replayio:
           files: ["${base-path}/internal/replayio/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants]
+            viewd/internal/invariants, viewd/internal/workers]
         row:
           files: ["${base-path}/internal/row/**", "!$test"]
           <<: *only-lower-rows
@@ -212,3 +212,7 @@ linters:
           files: ["${base-path}/internal/invariants/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/invariants]
+        workers:
+          files: ["${base-path}/internal/workers/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/workers]

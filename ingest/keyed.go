@@ -1,0 +1,163 @@
+package ingest
+
+import (
+	"bytes"
+	"fmt"
+	"sort"
+
+	"viewd/arrange"
+	"viewd/internal/invariants"
+)
+
+// keyedRows is one worker's share of a keyed table: the arrangement by primary key,
+// which is the only authority on what the table holds, and the indexes that live
+// beside it from batch to batch.
+type keyedRows struct {
+	spine    arrange.Spine
+	shards   uint64
+	keys     keyMap
+	prefixes *prefixTree // nil without delete_prefix
+	// indexed is how many of the spine's inserts the indexes cover.
+	indexed uint64
+
+	reader arrange.Reader
+	writes []keyWrite
+	// work counts the records and keys visited, which is how tests see cost without a clock.
+	work int
+}
+
+type keyWrite struct {
+	tag   uint32
+	added int32
+}
+
+// tag stretches the worker's share of the hash space over the whole key map.
+func (k *keyedRows) tag(hash uint64) uint32 { return uint32(hash * k.shards >> 32) }
+
+// cover builds the indexes if the spine has batches that they have not seen, as it
+// has after a restart. Until then a miss in the key map would mean nothing.
+func (k *keyedRows) cover() {
+	if k.indexed == k.spine.Inserts() {
+		return
+	}
+	batches := k.spine.Batches()
+	if k.keys = (keyMap{}); len(batches) > 0 {
+		k.keys.origin = batches[0].FirstEpoch()
+	}
+	if k.prefixes != nil {
+		k.prefixes = newPrefixTree()
+	}
+	for _, batch := range batches {
+		k.index(batch)
+	}
+	k.indexed = k.spine.Inserts()
+}
+
+// insert is the only way that the table changes, whatever kind of message it was.
+func (k *keyedRows) insert(batch *arrange.Batch) {
+	if batch != nil {
+		k.spine.Insert(batch)
+		k.index(batch)
+		k.indexed++
+	}
+}
+
+func (k *keyedRows) index(batch *arrange.Batch) {
+	k.reader.Reset([]*arrange.Batch{batch})
+	writes, newKeys := k.writes[:0], 0
+	for key, ok := k.reader.NextKey(); ok; key, ok = k.reader.NextKey() {
+		added, changed := int64(0), false
+		for _, count := k.reader.NextCount(); count != 0; _, count = k.reader.NextCount() {
+			added, changed = added+count, true
+		}
+		if changed {
+			writes = append(writes, keyWrite{k.tag(key.Hash), int32(added)})
+		}
+		if added > 0 {
+			newKeys++
+		}
+		switch {
+		case k.prefixes != nil && added > 0:
+			k.prefixes.insert(key.Bytes)
+		case k.prefixes != nil && added < 0:
+			k.prefixes.remove(key.Bytes)
+		}
+	}
+	k.keys.reserve(newKeys)
+	for _, write := range writes {
+		k.keys.write(write.tag, batch.FirstEpoch(), write.added)
+	}
+	k.work += batch.Len()
+	k.reader.Reset(nil)
+	if cap(writes) <= 1<<20 { // a restart's list is as long as the table
+		k.writes = writes
+	}
+}
+
+// startLookups must come before a run of lookups, whose keys must rise.
+func (k *keyedRows) startLookups() {
+	k.cover()
+	k.reader.Reset(nil, k.spine.Batches())
+}
+
+// lookup returns the row stored under a key.
+//
+// A key has at most one row, so the newest batch in which its records do not cancel
+// decides: it inserts the present row, or only retracts. The key map skips the batches
+// that are too new to be that one, and it is usually the first one tried.
+func (k *keyedRows) lookup(key arrange.Key) (value []byte, found bool) {
+	if written, live := k.keys.lastWritten(k.tag(key.Hash)); live {
+		batches, decided := k.spine.Batches(), false
+		newest := sort.Search(len(batches), func(i int) bool { return batches[i].FirstEpoch() > written }) - 1
+		for i := newest; i >= 0 && !decided; i-- {
+			k.work++
+			k.reader.SeekIn(i, key)
+			for v, count := k.reader.NextCount(); count != 0; v, count = k.reader.NextCount() {
+				if decided = true; count > 0 {
+					value, found = v, true
+				}
+			}
+		}
+	}
+	if invariants.Enabled {
+		k.assertStored(key, value, found)
+	}
+	return value, found
+}
+
+func (k *keyedRows) assertStored(key arrange.Key, value []byte, found bool) {
+	var reader arrange.Reader
+	reader.Reset(nil, k.spine.Batches())
+	reader.Seek(key)
+	stored, count := reader.NextCount()
+	if _, more := reader.NextCount(); more != 0 || found != (count == 1) || found && !bytes.Equal(stored, value) {
+		panic(fmt.Sprintf("ingest: the key map led to %q (%t) for key %q, but the table holds %d of %q", value, found, key.Bytes, count, stored))
+	}
+}
+
+// each visits the keys that start with a prefix. The empty one is every key.
+func (k *keyedRows) each(prefix []byte, visit func(key []byte)) {
+	if len(prefix) > 0 {
+		k.cover()
+		k.prefixes.each(prefix, func(key []byte) {
+			k.work++
+			visit(key)
+		})
+		return
+	}
+	k.reader.Reset(k.spine.Batches())
+	for key, ok := k.reader.NextKey(); ok; key, ok = k.reader.NextKey() {
+		if _, count := k.reader.NextCount(); count != 0 {
+			visit(key.Bytes)
+		}
+	}
+	k.work += k.reader.Read()
+}
+
+func (k *keyedRows) indexSize() int {
+	size := len(k.keys.slots) * keySlotSize
+	if k.prefixes != nil {
+		size += k.prefixes.size()
+	}
+	return size
+}

@@ -1,0 +1,152 @@
+package ingest
+
+import (
+	"iter"
+
+	"viewd/arrange"
+	"viewd/ingest/internal/envelope"
+	"viewd/internal/lattice"
+	"viewd/internal/plan"
+	"viewd/internal/topic"
+)
+
+// Table is one input table. Its rows are laid out as plan.Table.ValueColumns says.
+//
+// Where its envelope is keyed, it is the arrangement by primary key, and an epoch's
+// changes are that arrangement's novel batches. Otherwise it stores nothing, and only
+// passes the epoch's rows on.
+type Table struct {
+	plan     *plan.Table
+	hash     arrange.Hash
+	decoders []*decoder  // by worker
+	shards   []*upserter // by worker, where the envelope is keyed
+	cuts     cuts
+}
+
+// decoder is what one worker has decoded for one table in this epoch.
+type decoder struct {
+	envelope *envelope.Decoder
+	command  []byte
+	commands []arrange.Updates // by the worker that owns the key
+	cuts     []cut
+
+	data []byte
+	rows []addedRow
+}
+
+type cut struct {
+	prefix   string
+	position int
+}
+
+type addedRow struct {
+	end, position int
+	diff          int64
+}
+
+func newTable(table *plan.Table, workers int, hash arrange.Hash) *Table {
+	t := &Table{plan: table, hash: hash, cuts: cuts{}}
+	for range workers {
+		t.decoders = append(t.decoders, &decoder{envelope: envelope.NewDecoder(table), commands: make([]arrange.Updates, workers)})
+		if table.Envelope.Keyed() {
+			shard := &upserter{rows: keyedRows{shards: uint64(workers)}}
+			if table.DeletePrefix {
+				shard.rows.prefixes = newPrefixTree()
+			}
+			t.shards = append(t.shards, shard)
+		}
+	}
+	return t
+}
+
+// Spine returns a worker's share of a keyed table. Its reader must advance it after
+// each epoch. A restart inserts the stored batches, and the key map is built from them.
+func (t *Table) Spine(worker int) *arrange.Spine { return &t.shards[worker].rows.spine }
+
+// Added yields the rows, with their counts, that a worker decoded in the last epoch
+// for a table that is not keyed.
+func (t *Table) Added(worker int) iter.Seq2[[]byte, int64] {
+	return func(yield func([]byte, int64) bool) {
+		d, start := t.decoders[worker], 0
+		for _, r := range d.rows {
+			if !yield(d.data[start:r.end], r.diff) {
+				return
+			}
+			start = r.end
+		}
+	}
+}
+
+// AddedLen is the number of rows that Added yields for all the workers.
+func (t *Table) AddedLen() (rows int) {
+	for _, d := range t.decoders {
+		rows += len(d.rows)
+	}
+	return rows
+}
+
+var errTruncate = &envelope.Error{Cause: "a truncate has no place in the order of a topic with more than one partition"}
+
+// decode holds a message's changes back until the epoch is resolved.
+func (t *Table) decode(worker, position int, message *topic.Message, partitions int) error {
+	d := t.decoders[worker]
+	changes, err := d.envelope.Decode(message)
+	for i := range changes {
+		switch change := &changes[i]; change.Kind {
+		case envelope.Add:
+			d.data = append(append(d.data, change.Key...), change.Value...)
+			d.rows = append(d.rows, addedRow{len(d.data), position, change.Diff})
+		case envelope.DeletePrefix:
+			if len(change.Key) == 0 && partitions > 1 {
+				return errTruncate
+			}
+			d.cuts = append(d.cuts, cut{string(change.Key), position})
+		default:
+			key := arrange.Key{Hash: t.hash(change.Key), Bytes: change.Key}
+			d.command = appendCommand(d.command[:0], position, change)
+			d.commands[arrange.Shard(key.Hash, len(d.commands))].Add(key, d.command, 1)
+		}
+	}
+	return err
+}
+
+func (t *Table) startEpoch() {
+	clear(t.cuts)
+	for _, d := range t.decoders {
+		d.data, d.rows, d.cuts = d.data[:0], d.rows[:0], d.cuts[:0]
+	}
+}
+
+// gatherCuts leaves each prefix's positions sorted, as workers decode stretches of
+// the epoch in order.
+func (t *Table) gatherCuts() {
+	for _, d := range t.decoders {
+		for _, c := range d.cuts {
+			t.cuts[c.prefix] = append(t.cuts[c.prefix], c.position)
+		}
+	}
+}
+
+// gatherCommands sorts the commands that all the workers decoded for one of them.
+func (t *Table) gatherCommands(worker int, at lattice.Time) {
+	own := &t.decoders[worker].commands[worker]
+	for _, d := range t.decoders {
+		if other := &d.commands[worker]; other != own {
+			own.Take(other)
+		}
+	}
+	t.shards[worker].commands = own.Seal(at)
+}
+
+// commit applies what the messages before a position came to.
+func (t *Table) commit(worker, before int) {
+	d := t.decoders[worker]
+	for len(d.rows) > 0 && d.rows[len(d.rows)-1].position >= before {
+		d.rows = d.rows[:len(d.rows)-1]
+	}
+	if t.shards != nil {
+		shard := t.shards[worker]
+		shard.rows.insert(shard.batch)
+		shard.batch, shard.commands = nil, nil
+	}
+}
