@@ -111,3 +111,28 @@ type View struct {
 	Envelope    Envelope
 	SkipErrors  bool // on_error = 'skip'
 }
+
+// Stored lists the columns in the key and in the value of the view's stored rows. A
+// keyed view's are laid out as a table's are. Any other view's are all key, as they are.
+func (v *View) Stored() (key, value []int) {
+	for i, c := range v.Columns {
+		switch {
+		case !v.Keyed:
+			key = append(key, i)
+		case !slices.Contains(v.Key, i) || !c.Type.Kind.Canonical():
+			value = append(value, i)
+		}
+	}
+	if v.Keyed {
+		key = v.Key
+	}
+	return key, value
+}
+
+// Field returns the position of a column in a row that is stored as key and value.
+func Field(key, value []int, column int) int {
+	if i := slices.Index(value, column); i >= 0 {
+		return len(key) + i
+	}
+	return slices.Index(key, column)
+}

@@ -1,0 +1,119 @@
+// Package dataflow turns a plan into operators and runs them, an epoch at a time.
+//
+// Operators that keep state run one after another, each on all the workers at once.
+// Between them rows are pushed in chunks through operators that keep none, on the
+// worker that produced them, until an inbox deals them out by the hash of their key.
+// A recursion is a scope of such operators that runs once for each iteration.
+package dataflow
+
+import (
+	"sync/atomic"
+
+	"viewd/arrange"
+	"viewd/ingest"
+	"viewd/internal/lattice"
+	"viewd/internal/plan"
+	"viewd/internal/workers"
+	"viewd/reduce"
+)
+
+// Config is how a dataflow runs. Nothing in it changes a result.
+type Config struct {
+	Pool workers.Pool
+	Hash arrange.Hash
+	// WindowBudget is the records in a reduction's window; 0 for the default.
+	WindowBudget int
+	// SplitAt is the values in a node of a min or max tree; 0 for the default.
+	SplitAt int
+}
+
+// Dataflow is the operators of one pipeline, and their state.
+type Dataflow struct {
+	config       Config
+	root         *scope
+	arrangements []*arrangement
+	faults       []*faults
+	views        []*View
+	fingerprint  identity
+	started      bool
+	failure      atomic.Pointer[error]
+}
+
+// New builds the dataflow of a pipeline, reading from its tables.
+func New(pipeline *plan.Pipeline, tables *ingest.Tables, config Config) *Dataflow {
+	if config.WindowBudget == 0 {
+		config.WindowBudget = reduce.DefaultBudget
+	}
+	if config.SplitAt == 0 {
+		config.SplitAt = defaultSplitAt
+	}
+	d := &Dataflow{config: config, root: &scope{}}
+	b := newBuilder(d, tables)
+	whole := identify("pipeline")
+	for _, table := range pipeline.Tables {
+		whole = whole.from(b.table(table).id)
+	}
+	for _, view := range pipeline.Views {
+		built := b.view(view)
+		d.views, whole = append(d.views, built), whole.from(built.id)
+	}
+	d.fingerprint = whole.done()
+	return d
+}
+
+// Views returns the materialized views, in the plan's order.
+func (d *Dataflow) Views() []*View { return d.views }
+
+// Fingerprint is the same for dataflows whose state means the same.
+func (d *Dataflow) Fingerprint() string { return d.fingerprint.String() }
+
+// Spines returns all the state, as each worker's share of each arrangement. The
+// names depend only on what an arrangement holds.
+func (d *Dataflow) Spines() map[string][]*arrange.Spine {
+	spines := make(map[string][]*arrange.Spine, len(d.arrangements))
+	for _, a := range d.arrangements {
+		spines[a.id.String()] = a.spines
+	}
+	return spines
+}
+
+// Resume says that Spines has been filled from a checkpoint, before any Step.
+func (d *Dataflow) Resume() {
+	d.started = true
+	for _, f := range d.faults {
+		f.recount()
+	}
+}
+
+// Step takes what the tables applied in an epoch through to the views, whose
+// changes can then be read until Settle. After an error the state is unusable.
+func (d *Dataflow) Step(epoch uint64) error {
+	now := d.root.moment(lattice.At(epoch))
+	for _, op := range d.root.operators {
+		op.step(now)
+	}
+	for _, f := range d.faults {
+		f.step(now)
+	}
+	d.started = true
+	if err := d.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Settle ends an epoch: its batches become history, and fuel the merges.
+func (d *Dataflow) Settle(epoch uint64) { d.root.settle(d.config.Pool, lattice.At(epoch)) }
+
+// Merge spends idle time on merges, about fuel records on each, and reports whether
+// any is left to do.
+func (d *Dataflow) Merge(fuel int) (more bool) {
+	for _, a := range d.arrangements {
+		for _, spine := range a.spines {
+			more = spine.Work(fuel) || more
+		}
+	}
+	return more
+}
+
+func (d *Dataflow) fail(err error) { d.failure.CompareAndSwap(nil, &err) }

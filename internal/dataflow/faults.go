@@ -1,0 +1,83 @@
+package dataflow
+
+import (
+	"viewd/arrange"
+	"viewd/internal/lattice"
+	"viewd/internal/row"
+)
+
+// faults is the errors of one operator, as a collection: a failing row puts a record
+// in, and its retraction fails in the same way and takes the record out. A record's key
+// is the message and then the row.
+type faults struct {
+	dataflow *Dataflow
+	inbox    *inbox
+	records  *arrangement
+	keys     [][]byte // scratch, by worker
+
+	count  int64
+	newest string // a message that this epoch brought, if it brought any
+}
+
+// newFaults adds a source of errors to a stream.
+func (b *builder) newFaults(of *stream, kind string) *faults {
+	records := &stream{id: identify("faults").text(kind).from(of.id).done(), scope: b.root}
+	f := &faults{dataflow: b.Dataflow, inbox: b.newInbox(), records: b.newArrangement(records, 0), keys: make([][]byte, b.config.Pool.Count)}
+	b.faults = append(b.faults, f)
+	of.inherit(f)
+	return f
+}
+
+// report files an error under the epoch. Summed over a recursion's iterations, only
+// the errors of its last are left.
+func (f *faults) report(worker int, at lattice.Time, message string, failing []byte, diff int64) {
+	key, mark := row.Begin(f.keys[worker][:0])
+	f.keys[worker] = append(row.End(append(key, message...), mark), failing...)
+	f.inbox.sender(worker, at.Outer(0)).send(f.keys[worker], nil, diff)
+}
+
+func (f *faults) step(now *moment) {
+	f.newest = ""
+	if !f.inbox.collect(f.dataflow, now.at, func(worker int, batch *arrange.Batch) { f.records.spines[worker].Insert(batch) }) {
+		return
+	}
+	var prior arrange.Reader
+	for worker, spine := range f.records.spines {
+		prior.Reset(nil, spine.Prior())
+		eachCount(&f.records.readers[worker], spine.Novel(), func(key arrange.Key, _ []byte, diff int64) {
+			prior.Seek(key)
+			_, before := prior.NextCount()
+			if f.count += abs(before+diff) - abs(before); before == 0 && f.newest == "" {
+				f.newest = messageOf(key)
+			}
+		})
+	}
+}
+
+// Counts can be negative, where what fails is a retraction of nothing.
+func abs(n int64) int64 { return max(n, -n) }
+
+func messageOf(key arrange.Key) string {
+	message, _ := row.Next(key.Bytes)
+	return string(message)
+}
+
+func (f *faults) recount() {
+	for worker, spine := range f.records.spines {
+		eachCount(&f.records.readers[worker], spine.Batches(), func(_ arrange.Key, _ []byte, count int64) { f.count += abs(count) })
+	}
+}
+
+// example returns the message of some present error.
+func (f *faults) example() string {
+	var reader arrange.Reader
+	for _, spine := range f.records.spines {
+		reader.Reset(spine.Batches())
+		for key, ok := reader.NextKey(); ok; key, ok = reader.NextKey() {
+			if _, count := reader.NextCount(); count != 0 {
+				return messageOf(key)
+			}
+		}
+	}
+	return ""
+}

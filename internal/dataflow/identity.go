@@ -1,0 +1,86 @@
+package dataflow
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+
+	"github.com/zeebo/xxh3"
+
+	"viewd/internal/expr"
+	"viewd/internal/plan"
+	"viewd/internal/row"
+)
+
+// identity names a collection by how it is computed. Equal ones are built once and
+// shared, and checkpoints store arrangements under theirs.
+type identity [16]byte
+
+func (id identity) String() string { return hex.EncodeToString(id[:]) }
+
+// recipe is the description from which an identity is hashed.
+type recipe []byte
+
+func identify(kind string) recipe { return recipe(nil).text(kind) }
+
+func (r recipe) done() identity { return xxh3.Hash128(r).Bytes() }
+
+func (r recipe) from(inputs ...identity) recipe {
+	for _, id := range inputs {
+		r = append(r, id[:]...)
+	}
+	return r
+}
+
+func (r recipe) numbers(numbers ...int) recipe {
+	r = binary.AppendUvarint(r, uint64(len(numbers)))
+	for _, n := range numbers {
+		r = binary.AppendVarint(r, int64(n))
+	}
+	return r
+}
+
+func (r recipe) text(texts ...string) recipe {
+	for _, text := range texts {
+		r = append(r.numbers(len(text)), text...)
+	}
+	return r
+}
+
+func (r recipe) flags(flags ...bool) recipe {
+	for _, flag := range flags {
+		r = row.AppendBool(r, flag)
+	}
+	return r
+}
+
+func (r recipe) exprs(exprs ...*expr.Expr) recipe {
+	r = r.numbers(len(exprs))
+	for _, e := range exprs {
+		r = e.AppendIdentity(r)
+	}
+	return r
+}
+
+func (r recipe) calls(calls []plan.AggregateCall) recipe {
+	r = r.numbers(len(calls))
+	for _, call := range calls {
+		r = r.text(string(call.Func)).exprs(call.Arg).flags(call.Distinct)
+	}
+	return r
+}
+
+func (r recipe) column(c row.Column) recipe { return r.text(c.Name, c.Type.String()) }
+
+// tableIdentity covers all that decides which rows the messages make, and so not
+// the table's name, or columns that are never decoded.
+func tableIdentity(t *plan.Table) identity {
+	r := identify("table").text(t.Topic, string(t.Envelope), string(t.Format), string(t.KeyFormat), string(t.DecimalEncoding))
+	r = r.flags(t.DeletePrefix).numbers(len(t.Key))
+	for _, columns := range [...][]int{t.Key, t.ValueColumns()} {
+		for _, i := range columns {
+			c := t.Columns[i]
+			r = r.column(c.Column).flags(c.NotNull).text(string(c.Unit))
+		}
+	}
+	return r.done()
+}

@@ -1,0 +1,189 @@
+package dataflow
+
+import (
+	"errors"
+	"math/bits"
+	"slices"
+
+	"viewd/arrange"
+	"viewd/internal/expr"
+	"viewd/internal/plan"
+	"viewd/internal/row"
+	"viewd/reduce"
+)
+
+var errCountOverflow = errors.New("a join gives one row more than 2^63 times")
+
+// joinPiece bounds how many of a key's changes are held while the other side streams by.
+const joinPiece = 1024
+
+// joiner matches two arrangements by key. Its rows are the key and the two values.
+type joiner struct {
+	eager
+	dataflow    *Dataflow
+	left, right *arrangement
+	strict      []bool // by key field: whether NULL there matches nothing
+	workers     []joinWorker
+	outlets     []outlet
+}
+
+type joinWorker struct {
+	seenLeft, seenRight uint64
+	changes, other      arrange.Reader
+	piece               []reduce.Count
+}
+
+// unseen divides a spine into the batches that a reader has joined and those that it
+// has not. An arrangement outside the reader's recursion stays novel for all its iterations.
+func unseen(spine *arrange.Spine, seen *uint64) (old, novel []*arrange.Batch) {
+	if *seen == spine.Inserts() {
+		return spine.Batches(), nil
+	}
+	*seen = spine.Inserts()
+	return spine.Prior(), spine.Novel()
+}
+
+func (op *joiner) step(now *moment) {
+	records := 0
+	for worker := range op.workers {
+		w := &op.workers[worker]
+		if w.seenLeft != op.left.spines[worker].Inserts() || w.seenRight != op.right.spines[worker].Inserts() {
+			records = op.left.novelRecords() + op.right.novelRecords()
+			break
+		}
+	}
+	if records == 0 {
+		return
+	}
+	op.dataflow.config.Pool.Each(records, func(worker int) {
+		w, left, right := &op.workers[worker], op.left.spines[worker], op.right.spines[worker]
+		_, novelLeft := unseen(left, &w.seenLeft)
+		oldRight, novelRight := unseen(right, &w.seenRight)
+		// Each pair of records meets once: novel with novel only in the second probe.
+		rightWaste := op.probe(worker, now, novelLeft, oldRight, true)
+		leftWaste := op.probe(worker, now, novelRight, left.Batches(), false)
+		op.outlets[worker].flush()
+		if len(now.lower) == 1 { // in a recursion, records that cancel now may be needed later
+			right.Waste(rightWaste)
+			left.Waste(leftWaste)
+		}
+	})
+}
+
+// probe joins changes at the present time with the other side's history, and returns
+// how much of that history cancelled.
+func (op *joiner) probe(worker int, now *moment, changes, other []*arrange.Batch, changesLeft bool) (waste int) {
+	if len(changes) == 0 || len(other) == 0 {
+		return 0
+	}
+	w := &op.workers[worker]
+	w.changes.Reset(changes)
+	w.other.Reset(nil, other)
+	for key, ok := w.changes.NextKey(); ok; key, ok = w.changes.NextKey() {
+		for more := op.canMatch(key.Bytes); more && w.other.Seek(key); {
+			more = w.nextPiece()
+			waste += op.match(w, &op.outlets[worker], now, key.Bytes, changesLeft)
+			if more {
+				w.other.Reset(nil, other) // to read this key again
+			}
+		}
+	}
+	clear(w.piece[:cap(w.piece)])
+	w.changes.Reset(nil)
+	w.other.Reset(nil)
+	return waste
+}
+
+func (op *joiner) canMatch(key []byte) bool {
+	for _, strict := range op.strict {
+		var d row.Datum
+		if d, key = row.Next(key); strict && d == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *joinWorker) nextPiece() (more bool) {
+	for w.piece = w.piece[:0]; len(w.piece) < joinPiece; {
+		value, count := w.changes.NextCount()
+		if count == 0 {
+			return false
+		}
+		w.piece = append(w.piece, reduce.Count{Value: value, Diff: count})
+	}
+	return true
+}
+
+func (op *joiner) match(w *joinWorker, out *outlet, now *moment, key []byte, changesLeft bool) (waste int) {
+	for value, history := w.other.NextValue(); len(history) > 0; value, history = w.other.NextValue() {
+		// A match happens at the join of the two times, which is what advancing gives.
+		matches := arrange.Consolidate(history, now.at)
+		waste += len(history) - len(matches)
+		for _, match := range matches {
+			out.setTime(match.Time)
+			for _, change := range w.piece {
+				if high, low := bits.Mul64(uint64(abs(match.Diff)), uint64(abs(change.Diff))); high != 0 || int64(low) < 0 {
+					op.dataflow.fail(errCountOverflow)
+				}
+				if out.data = append(out.data, key...); changesLeft {
+					out.add(change.Value, value, match.Diff*change.Diff)
+				} else {
+					out.add(value, change.Value, match.Diff*change.Diff)
+				}
+			}
+		}
+	}
+	return waste
+}
+
+func (b *builder) join(left, right *arrangement, strict []bool) *stream {
+	return b.shared(identify("join").from(left.id, right.id).flags(strict...), func(out *stream) {
+		out.depend(left.stream)
+		out.depend(right.stream)
+		out.appendOnly = left.appendOnly && right.appendOnly
+		workers := b.config.Pool.Count
+		out.scope.operators = append(out.scope.operators, &joiner{
+			dataflow: b.Dataflow, left: left, right: right, strict: strict,
+			workers: make([]joinWorker, workers), outlets: newOutlets(out, workers),
+		})
+	})
+}
+
+func (b *builder) joinNode(node *plan.Join) collection {
+	var leftKeys, rightKeys []*expr.Expr
+	var strict []bool
+	for _, key := range node.Keys {
+		leftKeys, rightKeys = append(leftKeys, expr.Canonical(key.Left)), append(rightKeys, expr.Canonical(key.Right))
+		strict = append(strict, !key.NullsMatch)
+	}
+	left, right := b.keyBy(b.lower(node.Left), leftKeys), b.keyBy(b.lower(node.Right), rightKeys)
+	keyFields := len(node.Keys)
+	joined := collection{source: b.join(left.source.arranged, right.source.arranged, strict), width: left.width + right.width - keyFields}
+	joined.columns = slices.Clone(left.columns)
+	for _, column := range right.columns {
+		if column.Op == expr.OpColumn && column.Index >= keyFields {
+			column = expr.Column(column.Index+left.width-keyFields, column.Type)
+		}
+		joined.columns = append(joined.columns, column)
+	}
+	return joined
+}
+
+// keyBy returns the same collection as plain columns of an arrangement by keys. It
+// uses the collection's own source if that has the key, even with columns to spare.
+func (b *builder) keyBy(c collection, keys []*expr.Expr) collection {
+	if a := c.source.arranged; a != nil && a.keyFields == len(keys) && len(c.filters) == 0 && plain(c.columns) && leading(c.inline(keys)) {
+		return c
+	}
+	stored, columns := slices.Clone(keys), expr.Columns(expr.Types(c.columns))
+	for i, column := range columns {
+		field := slices.IndexFunc(keys, func(key *expr.Expr) bool { return key.Op == expr.OpColumn && key.Index == i })
+		if field < 0 {
+			field, stored = len(stored), append(stored, column)
+		}
+		columns[i] = expr.Column(field, column.Type)
+	}
+	a := b.arrange(b.stream(b.project(c, stored)), len(keys))
+	return collection{source: a.stream, width: len(stored), columns: columns}
+}

@@ -1,0 +1,127 @@
+package dataflow
+
+import (
+	"viewd/arrange"
+	"viewd/internal/lattice"
+	"viewd/internal/row"
+	"viewd/reduce"
+)
+
+// reduction is each worker's reduce.Operator for one output.
+type reduction struct {
+	dataflow  *Dataflow
+	operators []*reduce.Operator
+	output    *arrangement
+}
+
+func (b *builder) newReduction(output *arrangement, newLogic func() reduce.Logic) reduction {
+	return reduction{b.Dataflow, perWorker(b, func() *reduce.Operator { return reduce.New(newLogic(), b.config.WindowBudget) }), output}
+}
+
+func (r *reduction) waiting() (lattice.Time, bool) {
+	var first earliest
+	for _, op := range r.operators {
+		first.consider(op.Pending())
+	}
+	return first.at, first.found
+}
+
+// retire brings a worker's share of the output up to date with its share of the input.
+func (r *reduction) retire(worker int, now *moment, input *arrange.Spine) *arrange.Batch {
+	output := r.output.spines[worker]
+	result := r.operators[worker].Retire(reduce.Step{
+		Novel: input.Novel(), Prior: input.Prior(), Output: output.Batches(), Lower: now.lower, Upper: now.upper,
+	})
+	input.Waste(result.InputWaste)
+	output.Waste(result.OutputWaste)
+	r.output.insert(worker, now.at, result.Corrections)
+	return result.Corrections
+}
+
+// reducer applies logic to each key of an arrangement.
+type reducer struct {
+	reduction
+	input *arrangement
+}
+
+func (op *reducer) step(now *moment) {
+	records := op.input.novelRecords()
+	if due, ok := op.waiting(); records > 0 || ok && due == now.at {
+		op.dataflow.config.Pool.Each(records, func(worker int) { op.retire(worker, now, op.input.spines[worker]) })
+	}
+}
+
+// reduce builds a reducer. The recipe must describe the logic.
+func (b *builder) reduce(id recipe, input *arrangement, newLogic func() reduce.Logic) *arrangement {
+	return b.shared(id.from(input.id), func(out *stream) {
+		out.depend(input.stream)
+		out.scope.operators = append(out.scope.operators, &reducer{b.newReduction(b.newArrangement(out, input.keyFields), newLogic), input})
+	}).arranged
+}
+
+// folder is a reduction whose output can stand in for all the input so far: a running
+// total, or the winners among rows that are never retracted. It stores no input, and
+// walks its own output as the prior batches. That is sound only where times are
+// totally ordered, so it is never used inside a recursion.
+type folder struct {
+	eager
+	reduction reduction
+	inbox     *inbox
+	// prepare, if set, runs before the inbox is collected.
+	prepare func(now *moment)
+}
+
+func (b *builder) newFolder(out *stream, keyFields int, newLogic func() reduce.Logic) *folder {
+	op := &folder{reduction: b.newReduction(b.newArrangement(out, keyFields), newLogic), inbox: b.newInbox()}
+	b.root.operators = append(b.root.operators, op)
+	return op
+}
+
+func (op *folder) step(now *moment) {
+	if op.prepare != nil {
+		op.prepare(now)
+	}
+	r := &op.reduction
+	op.inbox.collect(r.dataflow, now.at, func(worker int, novel *arrange.Batch) {
+		if novel == nil {
+			return
+		}
+		output := r.output.spines[worker]
+		result := r.operators[worker].Retire(reduce.Step{
+			Novel: []*arrange.Batch{novel}, Prior: output.Batches(), Output: output.Batches(), Lower: now.lower, Upper: now.upper,
+		})
+		output.Waste(result.OutputWaste)
+		r.output.insert(worker, now.at, result.Corrections)
+	})
+}
+
+// violations returns the negation of the rows that an arrangement should not hold:
+// those with a negative count, and with unique, all those of a key that has not
+// exactly one. Each is an error, and adding them to the arrangement leaves them out.
+func (b *builder) violations(all *arrangement, unique bool, key []row.Column, message string) *arrangement {
+	logic := func(wave *reduce.Wave) {
+		for i := range wave.Len() {
+			_, values := wave.Input(i)
+			for _, v := range values {
+				if v.Diff < 0 || unique && (v.Diff > 1 || len(values) > 1) {
+					wave.Emit(i, v.Value, -v.Diff)
+				}
+			}
+		}
+	}
+	id := identify("violations").flags(unique).text(message)
+	for _, column := range key {
+		id = id.column(column)
+	}
+	found := b.reduce(id, all, func() reduce.Logic { return logic })
+	if len(found.sinks) == 0 { // not shared with an earlier caller
+		failures := b.newFaults(found.stream, "key")
+		found.connect(func(worker int, c *chunk) {
+			for i, diff := range c.diffs {
+				failing, _ := row.Cut(c.row(i), len(key))
+				failures.report(worker, c.at, message+": "+describeKey(key, failing), c.row(i), diff)
+			}
+		})
+	}
+	return found
+}

@@ -1,0 +1,91 @@
+package dataflow
+
+import (
+	"fmt"
+	"slices"
+
+	"viewd/internal/plan"
+)
+
+// shape is what must be known about a recursion before its operators can be built,
+// since they are named after it and placed in it.
+type shape struct {
+	id   identity
+	free []*plan.Recursion // the enclosing recursions whose variables it reads
+}
+
+type shapes struct {
+	nodes  map[plan.Node]shape
+	levels map[*plan.Recursion]int // how deeply each is nested, which names its variables
+	depth  int
+}
+
+func newShapes() shapes {
+	return shapes{nodes: map[plan.Node]shape{}, levels: map[*plan.Recursion]int{}}
+}
+
+func (s *shapes) recursion(r *plan.Recursion) shape {
+	if _, known := s.levels[r]; !known {
+		s.levels[r] = s.depth
+	}
+	outer := s.depth
+	s.depth = s.levels[r] + 1
+	whole := s.combine(identify("recursion").text(r.Name).numbers(s.levels[r], r.MaxIterations, int(r.MaxBytes)), r.Bodies)
+	s.depth = outer
+	whole.free = slices.DeleteFunc(whole.free, func(other *plan.Recursion) bool { return other == r })
+	return whole
+}
+
+func (s *shapes) combine(id recipe, inputs []plan.Node) (whole shape) {
+	for _, input := range inputs {
+		part, known := s.nodes[input]
+		if !known {
+			part = s.node(input)
+			s.nodes[input] = part
+		}
+		id = id.from(part.id)
+		for _, r := range part.free {
+			if !slices.Contains(whole.free, r) {
+				whole.free = append(whole.free, r)
+			}
+		}
+	}
+	whole.id = id.done()
+	return whole
+}
+
+func (s *shapes) node(node plan.Node) shape {
+	var id recipe
+	switch node := node.(type) {
+	case *plan.Variable:
+		return shape{identify("variable").numbers(s.levels[node.Recursion], node.Index).done(), []*plan.Recursion{node.Recursion}}
+	case *plan.Fixpoint:
+		inner := s.recursion(node.Recursion)
+		return shape{identify("fixpoint").from(inner.id).numbers(node.Index).done(), inner.free}
+	case *plan.Scan:
+		id = identify("scan").text(node.Table.Name).from(tableIdentity(node.Table)).numbers(node.Columns...)
+	case *plan.Values:
+		id = identify("values")
+		for _, values := range node.Rows {
+			id = id.exprs(values...)
+		}
+	case *plan.Project:
+		id = identify("project").exprs(node.Exprs...)
+	case *plan.Filter:
+		id = identify("filter").exprs(node.Conditions...)
+	case *plan.Join:
+		id = identify("join").numbers(len(node.Keys))
+		for _, key := range node.Keys {
+			id = id.exprs(key.Left, key.Right).flags(key.NullsMatch)
+		}
+	case *plan.Aggregate:
+		id = identify("aggregate").exprs(node.GroupBy...).calls(node.Calls).flags(node.Scalar)
+	case *plan.Union:
+		id = identify("union")
+	case *plan.Negate:
+		id = identify("negate")
+	default:
+		panic(fmt.Sprintf("dataflow: no shape for %T", node))
+	}
+	return s.combine(id, node.Inputs())
+}

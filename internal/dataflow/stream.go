@@ -1,0 +1,111 @@
+package dataflow
+
+import (
+	"slices"
+
+	"viewd/internal/lattice"
+)
+
+// chunk is some updates of one time, in an arena.
+type chunk struct {
+	at    lattice.Time
+	data  []byte
+	ends  []int
+	diffs []int64
+}
+
+// A chunk is passed on once it has this many bytes or rows, so that it is still in
+// cache when the next operator reads it.
+const (
+	chunkBytes = 32 << 10
+	chunkRows  = 1024
+)
+
+func (c *chunk) row(i int) []byte {
+	if i == 0 {
+		return c.data[:c.ends[0]]
+	}
+	return c.data[c.ends[i-1]:c.ends[i]]
+}
+
+// sink takes a chunk on the worker that made it. It must not keep or change it.
+type sink func(worker int, c *chunk)
+
+// stream is the changes of a collection, as they are pushed to its readers.
+type stream struct {
+	id     identity
+	scope  *scope
+	faults []*faults // every source of errors upstream
+	// appendOnly is set where no update ever retracts.
+	appendOnly bool
+	// arranged is the arrangement whose rows these are, key and then value, if any.
+	arranged *arrangement
+	sinks    []sink
+}
+
+func (s *stream) push(worker int, c *chunk) {
+	for _, sink := range s.sinks {
+		sink(worker, c)
+	}
+}
+
+func (s *stream) connect(to sink) { s.sinks = append(s.sinks, to) }
+
+// depend makes s inherit the scope and the errors of what it is computed from.
+func (s *stream) depend(input *stream) {
+	s.scope = innermost(s.scope, input.scope)
+	s.inherit(input.faults...)
+}
+
+func (s *stream) inherit(sources ...*faults) {
+	for _, f := range sources {
+		if !slices.Contains(s.faults, f) {
+			s.faults = append(s.faults, f)
+		}
+	}
+}
+
+// outlet gathers one worker's rows for a stream into chunks.
+type outlet struct {
+	chunk
+	to     *stream
+	worker int
+	_      [64]byte // keeps neighbouring workers off this cache line
+}
+
+func newOutlets(to *stream, workers int) []outlet {
+	outlets := make([]outlet, workers)
+	for worker := range outlets {
+		outlets[worker].to, outlets[worker].worker = to, worker
+	}
+	return outlets
+}
+
+// setTime sets the time of the rows to come.
+func (o *outlet) setTime(at lattice.Time) {
+	if at != o.at {
+		o.flush()
+		o.at = at
+	}
+}
+
+// add appends a row that is given in two parts.
+func (o *outlet) add(head, tail []byte, diff int64) {
+	o.data = append(append(o.data, head...), tail...)
+	o.endRow(diff)
+}
+
+// endRow makes a row of what was appended to data since the last.
+func (o *outlet) endRow(diff int64) {
+	o.ends, o.diffs = append(o.ends, len(o.data)), append(o.diffs, diff)
+	if len(o.data) >= chunkBytes || len(o.ends) >= chunkRows {
+		o.flush()
+	}
+}
+
+func (o *outlet) flush() {
+	if len(o.ends) > 0 {
+		o.to.push(o.worker, &o.chunk)
+		o.data, o.ends, o.diffs = o.data[:0], o.ends[:0], o.diffs[:0]
+	}
+}
