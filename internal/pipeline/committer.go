@@ -1,0 +1,165 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"viewd/internal/topic"
+	"viewd/state"
+)
+
+// commit is one job for the committer: a transaction, a checkpoint, or only the news
+// that the pipeline has caught up.
+type commit struct {
+	txn         topic.Transaction
+	deadLetters []deadLetter // those in txn
+	caughtUp    bool
+	checkpoint  *checkpoint
+}
+
+// checkpoint is an epoch's state. Its position lacks the views whose debts run from the
+// ends of their topics, as only the committer knows those.
+type checkpoint struct {
+	arrangements state.Arrangements
+	position     state.Position
+}
+
+// committer commits transactions one at a time, in order, and after them saves
+// checkpoints, both away from the epoch loop.
+type committer struct {
+	*Pipeline
+	written map[string]state.TopicPosition // the end of each view's topic
+	commits chan commit
+	saves   chan *checkpoint
+	saving  atomic.Bool
+	spare   sync.Pool
+	running sync.WaitGroup
+
+	loggedDeadAt       time.Time
+	commitErr, saveErr error
+}
+
+// startCommitter calls fail with the first error, after which it drops what it is given.
+func startCommitter(ctx context.Context, p *Pipeline, at topics, fail context.CancelCauseFunc) *committer {
+	c := &committer{Pipeline: p, written: map[string]state.TopicPosition{}, commits: make(chan commit), saves: make(chan *checkpoint, 1)}
+	for _, view := range p.options.Plan.Views {
+		c.written[view.Topic] = state.TopicPosition{ID: at[view.Topic].ID, Next: at.ends(view.Topic)}
+	}
+	c.running.Go(func() {
+		defer close(c.saves)
+		for next := range c.commits {
+			if c.commitErr != nil {
+				continue
+			}
+			if c.commitErr = c.commit(ctx, &next); c.commitErr != nil {
+				if ctx.Err() != nil {
+					c.commitErr = context.Cause(ctx)
+				}
+				fail(c.commitErr)
+			}
+		}
+	})
+	c.running.Go(func() {
+		for next := range c.saves {
+			if c.saveErr != nil {
+				continue
+			}
+			if c.saveErr = c.save(next); c.saveErr != nil {
+				fail(c.saveErr)
+			}
+		}
+	})
+	return c
+}
+
+// submit waits for the previous job, which is what holds the engine to Kafka's pace.
+func (c *committer) submit(next commit) {
+	if next.checkpoint != nil {
+		c.saving.Store(true)
+	}
+	c.commits <- next
+}
+
+// finish waits for what was submitted, and returns the first failure.
+func (c *committer) finish() error {
+	close(c.commits)
+	if c.running.Wait(); c.saveErr != nil {
+		return c.saveErr
+	}
+	return c.commitErr
+}
+
+// newRecords reuses the arena of a transaction that has been committed.
+func (c *committer) newRecords(name string) *topic.Records {
+	records, ok := c.spare.Get().(*topic.Records)
+	if !ok {
+		records = new(topic.Records)
+	}
+	records.Reset()
+	records.Topic = name
+	return records
+}
+
+func (c *committer) commit(ctx context.Context, next *commit) error {
+	if len(next.txn.Outputs) > 0 {
+		began := time.Now()
+		acknowledged, err := c.options.Log.Commit(ctx, next.txn)
+		if err != nil {
+			return err
+		}
+		for partition, offset := range acknowledged {
+			if position, isView := c.written[partition.Topic]; isView {
+				position.Next[partition.Index] = offset
+			}
+		}
+		c.count(next, time.Since(began))
+		for _, records := range next.txn.Outputs {
+			c.spare.Put(records)
+		}
+	}
+	if next.caughtUp && !c.ready.Swap(true) {
+		c.options.Logger.Info("caught up; the views are published")
+	}
+	if next.checkpoint != nil {
+		for name, position := range c.written {
+			if _, set := next.checkpoint.position.Outputs[name]; !set {
+				next.checkpoint.position.Outputs[name] = state.TopicPosition{ID: position.ID, Next: slices.Clone(position.Next)}
+			}
+		}
+		c.saves <- next.checkpoint
+	}
+	return nil
+}
+
+func (c *committer) count(done *commit, took time.Duration) {
+	c.metrics.commits.Observe(took.Seconds())
+	c.metrics.lastCommit.SetToCurrentTime()
+	for _, records := range done.txn.Outputs {
+		for _, view := range c.options.Plan.Views {
+			if view.Topic == records.Topic {
+				c.metrics.outputRecords.WithLabelValues(view.Name).Add(float64(records.Len()))
+			}
+		}
+	}
+	for _, letter := range done.deadLetters {
+		c.metrics.deadLetters.WithLabelValues(letter.table).Inc()
+	}
+	if len(done.deadLetters) > 0 && time.Since(c.loggedDeadAt) >= errorLogInterval {
+		c.loggedDeadAt = time.Now()
+		first := &done.deadLetters[0]
+		c.options.Logger.Warn("sent bad messages to a dead letter topic", "topic", first.topic, "count", len(done.deadLetters), "first", first.summary)
+	}
+}
+
+func (c *committer) save(next *checkpoint) error {
+	defer c.saving.Store(false)
+	began := time.Now()
+	if err := c.options.Store.Save(next.position, next.arrangements); err != nil {
+		return err
+	}
+	c.metrics.checkpoints.Observe(time.Since(began).Seconds())
+	return nil
+}

@@ -1,0 +1,47 @@
+package pipeline
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"viewd/ingest"
+	"viewd/internal/topic"
+)
+
+// deadLetter is a bad message on its way to its table's dead letter topic.
+type deadLetter struct {
+	table, topic string
+	summary      string
+	key, value   []byte
+	headers      []topic.Header
+}
+
+// newDeadLetter keeps the message's bytes and headers, and adds the facts of the failure.
+func newDeadLetter(bad *ingest.BadMessage) deadLetter {
+	letter := deadLetter{
+		table: bad.Table.Name, topic: bad.Table.DeadLetterTopic, summary: bad.Error(),
+		key: bytes.Clone(bad.Message.Key), value: bytes.Clone(bad.Message.Value),
+	}
+	for _, fact := range [...][2]string{
+		{"table", bad.Table.Name},
+		{"topic", bad.Partition.Topic},
+		{"partition", strconv.Itoa(int(bad.Partition.Index))},
+		{"offset", strconv.FormatInt(bad.Message.Offset, 10)},
+		{"column", bad.Column},
+		{"value", bad.Value},
+		{"cause", bad.Cause},
+	} {
+		if fact[1] != "" {
+			letter.headers = append(letter.headers, topic.Header{Name: ownerHeader + "." + fact[0], Value: []byte(fact[1])})
+		}
+	}
+	for name, value := range bad.Message.Headers.All() {
+		letter.headers = append(letter.headers, topic.Header{Name: string(name), Value: bytes.Clone(value)})
+	}
+	return letter
+}
+
+func (l *deadLetter) encodeHeaders(owner topic.Header) topic.Headers {
+	return topic.EncodeHeaders(slices.Concat([]topic.Header{owner}, l.headers)...)
+}

@@ -1,0 +1,168 @@
+package pipeline
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"viewd/arrange"
+	"viewd/ingest"
+	"viewd/internal/dataflow"
+	"viewd/internal/emit"
+	"viewd/internal/lattice"
+	"viewd/internal/plan"
+	"viewd/internal/topic"
+	"viewd/state"
+)
+
+// ownerHeader is on every record that a pipeline writes, and holds name/epoch.
+const ownerHeader = "viewd"
+
+// errorLogInterval spaces out the log lines of a view whose rows go on failing.
+const errorLogInterval = 10 * time.Second
+
+// engine is the whole computation, from messages to corrections, with no log behind
+// it. Every command drives this one.
+type engine struct {
+	plan    *plan.Pipeline
+	logger  *slog.Logger
+	tables  *ingest.Tables
+	flow    *dataflow.Dataflow
+	outputs []*output
+	epoch   uint64
+}
+
+// output is a materialized view and what it owes its topic.
+type output struct {
+	*dataflow.View
+	*emit.Publisher
+	failing  bool
+	newError string // one that has not been logged
+	loggedAt time.Time
+}
+
+func (o *output) held() bool { return o.Errors() > 0 && !o.Plan.SkipErrors }
+
+func newEngine(planned *plan.Pipeline, config dataflow.Config, logger *slog.Logger) *engine {
+	e := &engine{plan: planned, logger: logger, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
+	e.flow = dataflow.New(planned, e.tables, config)
+	for _, view := range e.flow.Views() {
+		e.outputs = append(e.outputs, &output{View: view, Publisher: emit.New(view.Plan, view, config.Pool)})
+	}
+	return e
+}
+
+// apply runs an epoch, and adds its changes to what the views owe. settle must follow.
+func (e *engine) apply(chunks []topic.Chunk) (ingest.Outcome, error) {
+	e.epoch++
+	outcome := e.tables.Apply(e.epoch, chunks)
+	if err := e.flow.Step(e.epoch); err != nil {
+		return outcome, err
+	}
+	for _, o := range e.outputs {
+		o.Accrue(e.epoch)
+		if message := o.NewError(); message != "" {
+			o.newError = message
+		}
+	}
+	return outcome, nil
+}
+
+// settle does the epoch's merging, which need not delay its corrections.
+func (e *engine) settle() { e.flow.Settle(e.epoch) }
+
+// publish returns what the views that are not held owe.
+func (e *engine) publish(newRecords func(topic string) *topic.Records) (all []*topic.Records) {
+	for _, o := range e.outputs {
+		if e.logErrors(o); !o.held() {
+			all = append(all, o.Publish(func() *topic.Records { return newRecords(o.Plan.Topic) })...)
+		}
+	}
+	return slices.DeleteFunc(all, func(records *topic.Records) bool { return records.Len() == 0 })
+}
+
+func (e *engine) logErrors(o *output) {
+	count, message := o.Errors(), o.newError
+	switch {
+	case count == 0:
+		if o.failing {
+			e.logger.Info("no row of the view fails any more", "view", o.Plan.Name)
+		}
+		o.failing, o.newError = false, ""
+		return
+	case !o.failing:
+		message = o.SomeError()
+	case message == "" || time.Since(o.loggedAt) < errorLogInterval:
+		return
+	}
+	effect := "the view is held until its failing rows are mended"
+	if o.Plan.SkipErrors {
+		effect = "the view leaves out its failing rows"
+	}
+	e.logger.Warn(effect, "view", o.Plan.Name, "error", message, "rows", count)
+	o.failing, o.newError, o.loggedAt = true, "", time.Now()
+}
+
+func (e *engine) owner(epoch uint64) topic.Header {
+	return topic.Header{Name: ownerHeader, Value: strconv.AppendUint([]byte(e.plan.Name+"/"), epoch, 10)}
+}
+
+func (e *engine) spines() map[string][]*arrange.Spine {
+	spines := e.flow.Spines()
+	for _, o := range e.outputs {
+		spines["owed/"+o.Plan.Name] = o.Owed()
+	}
+	return spines
+}
+
+// snapshot lists the batches. They are immutable, so it can be saved while the engine runs on.
+func (e *engine) snapshot() state.Arrangements {
+	snapshot := state.Arrangements{}
+	for name, spines := range e.spines() {
+		if slices.ContainsFunc(spines, func(s *arrange.Spine) bool { return len(s.Batches()) > 0 }) {
+			for _, spine := range spines {
+				snapshot[name] = append(snapshot[name], slices.Clone(spine.Batches()))
+			}
+		}
+	}
+	return snapshot
+}
+
+// restore fills a new engine from a snapshot, which may have had other workers.
+func (e *engine) restore(epoch uint64, snapshot state.Arrangements) error {
+	e.epoch = epoch
+	all := e.spines()
+	for name, shards := range snapshot {
+		spines := all[name]
+		if spines == nil {
+			return fmt.Errorf("the checkpoint has an arrangement, %s, that its plan does not", name)
+		}
+		if len(shards) != len(spines) {
+			batches := arrange.Reshard(slices.Concat(shards...), lattice.At(epoch), len(spines))
+			shards = slices.Collect(slices.Chunk(batches, 1))
+		}
+		for worker, spine := range spines {
+			for _, batch := range shards[worker] {
+				spine.Insert(batch)
+			}
+			spine.Advance(lattice.At(epoch))
+		}
+	}
+	e.flow.Resume()
+	return nil
+}
+
+// size is the memory that the state takes, in bytes.
+func (e *engine) size() int64 {
+	size := e.tables.IndexSize()
+	for _, spines := range e.flow.Spines() {
+		for _, spine := range spines {
+			for _, batch := range spine.Batches() {
+				size += batch.Size()
+			}
+		}
+	}
+	return int64(size)
+}

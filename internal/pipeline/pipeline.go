@@ -1,0 +1,112 @@
+// Package pipeline runs the epoch loop: it cuts the input, steps the engine, commits
+// the corrections and takes checkpoints. It also has the one way to start, which first
+// starts, restarts, lost disks and edited views all take.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"viewd/internal/dataflow"
+	"viewd/internal/plan"
+	"viewd/internal/topic"
+	"viewd/state"
+)
+
+// Options is what a Pipeline runs, and on what.
+type Options struct {
+	Plan *plan.Pipeline
+	Log  topic.Log
+	// Store holds the checkpoints. Without one, every start reads the topics from their beginnings.
+	Store *state.Store
+
+	CommitInterval     time.Duration
+	CheckpointInterval time.Duration
+	// Workers is 0 for one for each CPU.
+	Workers int
+	// Memory is the size of state past which a warning is logged; 0 for none.
+	Memory int64
+	// Once ends Run when all that the input topics held at start is published.
+	Once bool
+
+	Logger   *slog.Logger
+	Registry prometheus.Registerer // nil for no metrics
+}
+
+// Pipeline keeps a plan's output topics up to date with its input topics.
+type Pipeline struct {
+	options Options
+	metrics *metrics
+	ready   atomic.Bool
+
+	// What tests vary.
+	tune         func(*dataflow.Config)
+	epochBytes   int
+	overlapGrace time.Duration
+	watchEvery   time.Duration
+}
+
+const (
+	// defaultEpochBytes bounds the input of one epoch, and so its latency and scratch.
+	defaultEpochBytes = 32 << 20
+	// shutdownGrace is how long a last commit may take, and is within Kubernetes' default of 30 s.
+	shutdownGrace = 20 * time.Second
+	restartDelay  = 100 * time.Millisecond
+)
+
+// errTopicsChanged ends a run whose topics were recreated or gained partitions.
+var errTopicsChanged = errors.New("a topic was recreated or gained partitions")
+
+// New returns a pipeline that has not started.
+func New(options Options) *Pipeline {
+	return &Pipeline{
+		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
+		epochBytes: defaultEpochBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second,
+	}
+}
+
+// TransactionalID is the transactional id, and the consumer group, of the pipeline with this name.
+func TransactionalID(name string) string { return "viewd." + name }
+
+// Ready reports whether the pipeline has caught up with its input and is publishing.
+func (p *Pipeline) Ready() bool { return p.ready.Load() }
+
+// Run runs until ctx ends, and then commits, takes a checkpoint and returns nil. It
+// returns an error if it cannot go on, which wraps topic.ErrFenced if it was replaced.
+func (p *Pipeline) Run(ctx context.Context) error {
+	for delay := restartDelay; ; delay = min(2*delay, 5*time.Second) {
+		err := p.runOnce(ctx)
+		if p.ready.Swap(false) {
+			delay = restartDelay
+		}
+		again := errors.Is(err, topic.ErrUnsettled) || errors.Is(err, errTopicsChanged)
+		switch {
+		case ctx.Err() != nil && (again || errors.Is(err, context.Canceled)):
+			p.options.Logger.Warn("stopped without a last commit; the next start carries on from the one before", "cause", err)
+			return nil
+		case !again:
+			return err
+		}
+		// What the engine holds may be ahead of Kafka, so it is thrown away.
+		p.options.Logger.Warn("starting again from the last checkpoint", "cause", err)
+		p.metrics.recoveries.Inc()
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(delay):
+		}
+	}
+}
+
+func (p *Pipeline) runOnce(ctx context.Context) error {
+	r, err := p.start(ctx)
+	if err != nil {
+		return err
+	}
+	return r.run(ctx)
+}

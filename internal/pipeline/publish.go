@@ -1,0 +1,89 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"maps"
+	"time"
+
+	"viewd/internal/topic"
+	"viewd/state"
+)
+
+// transaction gathers what is owed, the dead letters and the progress record. With
+// nothing new to say it is empty.
+func (r *run) transaction() commit {
+	next := r.progress.clone()
+	next.Epoch = r.committed.Epoch + 1
+	for name, position := range r.inputPositions() {
+		next.Inputs[name] = inputProgress{position.ID, next.Inputs[name].First, position.Next}
+	}
+	owner := r.engine.owner(next.Epoch)
+	headers := topic.EncodeHeaders(owner)
+	newRecords := func(name string) *topic.Records {
+		records := r.writer.newRecords(name)
+		if records.Partitions = len(r.topics[name].Partitions); next.Outputs[name].ID == r.topics[name].ID && next.Outputs[name].Partitions > 0 {
+			records.Partitions = next.Outputs[name].Partitions
+		}
+		records.SetHeaders(headers)
+		return records
+	}
+
+	c := commit{txn: topic.Transaction{Outputs: r.engine.publish(newRecords), Consumed: r.backlog.applied()}}
+	for _, o := range r.engine.outputs {
+		if !o.held() {
+			delete(r.unreconciled, o.Plan.Topic)
+		}
+	}
+	letters := map[string]*topic.Records{}
+	for _, letter := range r.deadLetters {
+		if letters[letter.topic] == nil {
+			letters[letter.topic] = newRecords(letter.topic)
+			c.txn.Outputs = append(c.txn.Outputs, letters[letter.topic])
+		}
+		letters[letter.topic].SetHeaders(letter.encodeHeaders(owner))
+		letters[letter.topic].Add(letter.key, letter.value)
+	}
+	c.deadLetters, r.deadLetters = r.deadLetters, nil
+	if len(c.txn.Outputs) == 0 && next.sameTopics(&r.committed) {
+		return commit{caughtUp: r.backlog.caughtUp()}
+	}
+
+	if next.Clock = time.Now().UTC().Truncate(time.Microsecond); next.Clock.Before(r.committed.Clock) {
+		next.Clock = r.committed.Clock
+	}
+	encoded, err := json.Marshal(next)
+	if err != nil {
+		panic(err) // it is only numbers, strings and a time of this era
+	}
+	record := newRecords(progressTopic(r.options.Plan.Name))
+	record.Partitions = 1
+	record.Add([]byte(progressKey), encoded)
+	c.txn.Outputs, c.caughtUp, r.committed = append(c.txn.Outputs, record), r.backlog.caughtUp(), next
+	return c
+}
+
+func (r *run) inputPositions() map[string]state.TopicPosition {
+	positions := map[string]state.TopicPosition{}
+	for _, in := range r.backlog.inputs { // in the order of their partitions
+		name := in.partition.Topic
+		positions[name] = state.TopicPosition{ID: r.topics[name].ID, Next: append(positions[name].Next, in.applied)}
+	}
+	return positions
+}
+
+// checkpointDue is false unless the engine stands at an epoch that was handed to the
+// committer, which passes a checkpoint on only once Kafka has all the epochs before it.
+func (r *run) checkpointDue(now time.Time) bool {
+	return r.unsaved && r.publishable && now.Sub(r.lastCheckpoint) >= r.options.CheckpointInterval && !r.writer.saving.Load()
+}
+
+func (r *run) checkpoint() *checkpoint {
+	r.unsaved, r.lastCheckpoint = false, time.Now()
+	if r.options.Store == nil {
+		return nil
+	}
+	return &checkpoint{r.engine.snapshot(), state.Position{
+		Fingerprint: r.engine.flow.Fingerprint(), HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch,
+		Inputs: r.inputPositions(), Outputs: maps.Clone(r.unreconciled),
+	}}
+}

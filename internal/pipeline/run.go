@@ -1,0 +1,222 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"time"
+
+	"viewd/ingest"
+	"viewd/internal/topic"
+	"viewd/state"
+)
+
+const (
+	// poll is how long to wait for input when there is something else to do.
+	poll = time.Millisecond
+	// idleFuel is a few milliseconds of merging, to do between polls.
+	idleFuel = 50_000
+)
+
+// run is a pipeline from one claim of its transactional id until it stops or must claim again.
+type run struct {
+	*Pipeline
+	topics   topics
+	engine   *engine
+	hashSeed uint64
+	backlog  *backlog
+	reader   topic.Reader
+	writer   *committer
+
+	committed progress // as of the last transaction that was handed to the writer
+	progress  progress // the entries of the next, but for its offsets
+	// unreconciled has, for each view that has not published since the start, the point
+	// in its topic from which it owes.
+	unreconciled map[string]state.TopicPosition
+	deadLetters  []deadLetter
+
+	lastCut, lastCheckpoint time.Time
+	// unsaved is set once an epoch is published that no checkpoint has.
+	unsaved            bool
+	publishable        bool
+	merging            bool
+	warnedOverlap      bool
+	warnedMemory       bool
+	earlierBadMessages int
+}
+
+// run overlaps three things: this goroutine computes an epoch while the committer
+// commits the one before, and the checkpointer saves one before that.
+func (r *run) run(stop context.Context) error {
+	// Work that is under way outlives stop by a grace, so that a last epoch can commit.
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(stop))
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel(nil)
+	background.Go(func() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-stop.Done():
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(shutdownGrace):
+			cancel(context.Canceled)
+		}
+	})
+	// A failure elsewhere, or stop, ends the wait for input.
+	fetching, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	defer context.AfterFunc(stop, interrupt)()
+	background.Go(func() {
+		if err := r.topics.watch(ctx, r.options.Log, r.watchEvery); err != nil {
+			cancel(err)
+		}
+	})
+
+	r.reader = r.options.Log.Read(r.backlog.applied())
+	defer r.reader.Close()
+	defer r.backlog.close()
+	r.writer = startCommitter(ctx, r.Pipeline, r.topics, cancel)
+	r.lastCheckpoint = time.Now()
+
+	err := r.loop(ctx, fetching)
+	if r.publishable && r.unsaved && ctx.Err() == nil {
+		r.writer.submit(commit{checkpoint: r.checkpoint()})
+	}
+	if failure := r.writer.finish(); failure != nil {
+		return failure
+	}
+	if err == nil && stop.Err() == nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (r *run) loop(ctx, fetching context.Context) error {
+	// The first epoch needs no input: a view can have rows, or owe them, without any.
+	for ctx.Err() == nil {
+		if err := r.epoch(); err != nil {
+			return err
+		}
+		if fetching.Err() != nil || r.options.Once && r.publishable {
+			break
+		}
+		if err := r.gather(fetching); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gather fetches until an epoch is due, and spends the waits on merges and checkpoints.
+func (r *run) gather(ctx context.Context) error {
+	// An epoch that is overdue still takes what has been read ahead.
+	due := r.lastCut.Add(r.options.CommitInterval)
+	if soonest := time.Now().Add(poll); due.Before(soonest) {
+		due = soonest
+	}
+	for ctx.Err() == nil {
+		now := time.Now()
+		ready := r.backlog.ready(now)
+		if r.checkpointDue(now) {
+			r.writer.submit(commit{checkpoint: r.checkpoint()})
+		}
+		if ready && (r.backlog.full() || !now.Before(due)) {
+			return nil
+		}
+		wait := time.Hour
+		switch {
+		case r.merging:
+			wait = poll
+		case ready:
+			wait = due.Sub(now)
+		case r.backlog.holdsOpen() || r.unsaved:
+			wait = min(r.overlapGrace, r.options.CheckpointInterval) / 8
+		}
+		waiting, cancel := context.WithTimeout(ctx, wait)
+		fetch, err := r.reader.Next(waiting)
+		timedOut := waiting.Err() != nil
+		cancel()
+		switch {
+		case err == nil:
+			r.backlog.receive(fetch, time.Now())
+		case !timedOut:
+			return err
+		case r.merging:
+			r.merging = r.engine.flow.Merge(idleFuel)
+		}
+	}
+	return nil
+}
+
+// epoch applies what can be cut, and publishes if the tables then show a state that existed.
+func (r *run) epoch() error {
+	r.lastCut = time.Now()
+	held, overlapped := r.backlog.cut(r.lastCut)
+	if len(overlapped) > 0 && !r.warnedOverlap {
+		r.warnedOverlap = true
+		r.options.Logger.Warn("the transactions of several writers overlap without a break, so commits are delayed and may show part of one",
+			"topic", overlapped[0].Topic, "partition", overlapped[0].Index)
+	}
+	chunks := make([]topic.Chunk, len(held))
+	for i := range held {
+		chunks[i] = held[i].Chunk
+		r.metrics.inputMessages.WithLabelValues(held[i].Topic).Add(float64(len(held[i].Messages)))
+	}
+	outcome, err := r.engine.apply(chunks)
+	r.publishable = false
+	if err == nil {
+		r.keepDeadLetters(outcome.DeadLetters)
+	}
+	r.backlog.advance(held, outcome.Applied)
+	if err != nil {
+		return err
+	}
+
+	if r.publishable = r.backlog.consistent() && (r.backlog.caughtUp() || outcome.Stop != nil); r.publishable {
+		next := r.transaction()
+		r.metrics.epochs.Observe(time.Since(r.lastCut).Seconds())
+		r.writer.submit(next)
+		r.unsaved = true
+	}
+	r.engine.settle()
+	r.merging = r.engine.flow.Merge(0)
+	r.report()
+	if outcome.Stop != nil {
+		return errors.New(outcome.Stop.Error() + "; to pass over bad messages, give the table on_error = 'dead_letter'")
+	}
+	return nil
+}
+
+func (r *run) keepDeadLetters(all []*ingest.BadMessage) {
+	for _, bad := range all {
+		if bad.Message.Offset >= r.committed.next(bad.Partition) {
+			r.deadLetters = append(r.deadLetters, newDeadLetter(bad))
+		} else if r.earlierBadMessages++; r.earlierBadMessages == 1 {
+			r.options.Logger.Info("passing over bad messages that lie before the committed offsets, without new dead letters", "first", bad.Error())
+		}
+	}
+}
+
+func (r *run) report() {
+	size := r.engine.size()
+	r.metrics.stateBytes.Set(float64(size))
+	if limit := r.options.Memory; limit > 0 && size > limit && !r.warnedMemory {
+		r.warnedMemory = true
+		r.options.Logger.Warn("the state is larger than state.memory, and all of it stays in memory", "bytes", size, "state_memory", limit)
+	}
+	for _, in := range r.backlog.inputs {
+		r.metrics.lag.WithLabelValues(in.partition.Topic, strconv.Itoa(int(in.partition.Index))).Set(float64(max(0, in.stable-in.applied)))
+	}
+	for _, o := range r.engine.outputs {
+		held := 0.0
+		if o.held() {
+			held = 1
+		}
+		r.metrics.viewHeld.WithLabelValues(o.Plan.Name).Set(held)
+		r.metrics.viewErrors.WithLabelValues(o.Plan.Name).Set(float64(o.Errors()))
+	}
+}

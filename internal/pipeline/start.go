@@ -1,0 +1,207 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"viewd/arrange"
+	"viewd/internal/dataflow"
+	"viewd/internal/plan"
+	"viewd/internal/topic"
+	"viewd/state"
+)
+
+// startOver is the way out where the topics no longer tell the story that was published.
+const startOver = "to start over from what the topics hold now, give the pipeline a new name and its views new topics"
+
+// start is the one way to start. It never assumes that reading the input again gives
+// the same history, only that the topics say what was published.
+func (p *Pipeline) start(ctx context.Context) (*run, error) {
+	log, planned := p.options.Log, p.options.Plan
+	// A mistaken plan must fail before it fences a pipeline that works.
+	if err := checkInputs(ctx, log, planned); err != nil {
+		return nil, err
+	}
+	for _, spec := range writtenTopics(planned) {
+		if err := log.Create(ctx, spec); err != nil {
+			return nil, err
+		}
+	}
+	// The previous owner's last transaction is settled from here on.
+	if err := log.Claim(ctx); err != nil {
+		return nil, err
+	}
+
+	r := &run{Pipeline: p, unreconciled: map[string]state.TopicPosition{}}
+	var err error
+	if r.topics, err = describeTopics(ctx, log, planned); err != nil {
+		return nil, err
+	}
+	name := progressTopic(planned.Name)
+	if r.committed, err = readProgress(ctx, log, name, r.topics[name].Partitions[0]); err != nil {
+		return nil, err
+	}
+	r.progress = r.committed.clone()
+	checkpoint, err := r.openEngine()
+	if err != nil {
+		return nil, err
+	}
+	r.backlog = newBacklog(p.overlapGrace, p.epochBytes)
+	for _, table := range planned.Tables {
+		if err := r.planInput(table, checkpoint.Inputs[table.Topic].Next); err != nil {
+			return nil, err
+		}
+	}
+	for _, o := range r.engine.outputs {
+		if err := r.observeOutput(ctx, o, checkpoint.Outputs[o.Plan.Topic].Next); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// openEngine builds the engine, from the checkpoint if that still fits. It returns the
+// checkpoint's position, or the zero one.
+func (r *run) openEngine() (state.Position, error) {
+	store, logger := r.options.Store, r.options.Logger
+	var checkpoint state.Position
+	found := false
+	if store != nil {
+		checkpoint, found = store.Position()
+	}
+	if r.hashSeed = checkpoint.HashSeed; !found {
+		r.hashSeed = rand.Uint64()
+	}
+	config := dataflow.Config{Pool: newPool(r.options.Workers), Hash: arrange.SeededHash(r.hashSeed)}
+	r.tune(&config)
+	r.engine = newEngine(r.options.Plan, config, logger)
+	if !found {
+		logger.Info("no checkpoint; reading the input from its beginning")
+		return state.Position{}, nil
+	}
+	if reason := r.misfit(&checkpoint); reason != "" {
+		logger.Info("not using the checkpoint; reading the input from its beginning", "reason", reason)
+		return state.Position{}, nil
+	}
+	arrangements, err := store.Load()
+	if err != nil {
+		return checkpoint, err
+	}
+	logger.Info("resuming from a checkpoint", "epoch", checkpoint.Commit, "committed_epoch", r.committed.Epoch)
+	return checkpoint, r.engine.restore(checkpoint.Epoch, arrangements)
+}
+
+// misfit says why a checkpoint cannot be carried on from, or nothing if it can.
+func (r *run) misfit(checkpoint *state.Position) string {
+	if checkpoint.Fingerprint != r.engine.flow.Fingerprint() {
+		return "the tables or views have changed"
+	}
+	if checkpoint.Commit > r.committed.Epoch {
+		return "it is ahead of the progress topic"
+	}
+	for _, positions := range [...]map[string]state.TopicPosition{checkpoint.Inputs, checkpoint.Outputs} {
+		for name, position := range positions {
+			if !r.topics.reaches(name, position.ID, position.Next) {
+				return "topic " + name + " was recreated"
+			}
+		}
+	}
+	return ""
+}
+
+// reaches reports whether a topic is the one that had this id, and these offsets.
+func (t topics) reaches(name, id string, next []int64) bool {
+	ends := t.ends(name)
+	for i, offset := range next {
+		if i >= len(ends) || offset > ends[i] {
+			return false
+		}
+	}
+	return id == t[name].ID
+}
+
+// planInput decides where a table's topic is read from, and how far before anything is published.
+func (r *run) planInput(table *plan.Table, checkpointed []int64) error {
+	name, description := table.Topic, r.topics[table.Topic]
+	committed, known := r.committed.Inputs[name]
+	switch {
+	case known && !r.topics.reaches(name, committed.ID, committed.Next):
+		return fmt.Errorf("the input topic %s was recreated after the views were published from it; %s", name, startOver)
+	case known && table.Envelope.Keyed() && len(description.Partitions) != len(committed.Next):
+		return fmt.Errorf("the input topic %s of table %q went from %d to %d partitions, so a key's messages are no longer in order; %s",
+			name, table.Name, len(committed.Next), len(description.Partitions), startOver)
+	}
+	first := r.topics.starts(name)
+	copy(first, committed.First)
+	r.progress.Inputs[name] = inputProgress{ID: description.ID, First: first}
+
+	for i, bounds := range description.Partitions {
+		from := first[i]
+		if i < len(checkpointed) {
+			from = checkpointed[i]
+		}
+		if from < bounds.Start && !description.Compacted {
+			return fmt.Errorf("retention removed offsets %d to %d of topic %s, partition %d, which table %q needs; restore the state folder, or else, %s",
+				from, bounds.Start-1, name, i, table.Name, startOver)
+		}
+		partition := topic.Partition{Topic: name, Index: int32(i)}
+		r.engine.tables.NotePartition(partition)
+		r.backlog.add(partition, max(from, bounds.Start), r.committed.next(partition), bounds.Stable, table.Envelope.Keyed())
+	}
+	return nil
+}
+
+// observeOutput reads what a view's topic has received since the checkpoint, or ever.
+func (r *run) observeOutput(ctx context.Context, o *output, checkpointed []int64) error {
+	view, name, description := o.Plan, o.Plan.Topic, r.topics[o.Plan.Topic]
+	entry := outputProgress{ID: description.ID, Partitions: len(description.Partitions), Envelope: string(view.Envelope)}
+	if view.Keyed {
+		entry.Key = []string{}
+	}
+	for _, column := range view.Key {
+		entry.Key = append(entry.Key, view.Columns[column].Name)
+	}
+	committed, known := r.committed.Outputs[name]
+	if known = known && committed.ID == entry.ID; known {
+		entry.Partitions = committed.Partitions
+	}
+	switch used := slices.Max(r.topics.ends(name)) > 0; {
+	case description.Compacted && !view.Envelope.Keyed():
+		return fmt.Errorf("view %q writes diffs, but its topic %s is compacted, which would drop all but a key's last; give the view a new topic", view.Name, name)
+	case known && used && !entry.sameShape(committed):
+		return fmt.Errorf("topic %s holds %s records with the key %q, and view %q now has %s records with the key %q; give the view a new topic",
+			name, committed.Envelope, committed.Key, view.Name, entry.Envelope, entry.Key)
+	}
+	r.progress.Outputs[name] = entry
+
+	baseline := make([]int64, len(description.Partitions))
+	copy(baseline, checkpointed)
+	from, to := topic.Offsets{}, topic.Offsets{}
+	for i, bounds := range description.Partitions {
+		// A lost upsert is merely written again. A lost diff would be counted twice.
+		if known && baseline[i] < bounds.Start && !view.Envelope.Keyed() {
+			return fmt.Errorf("retention removed offsets %d to %d of topic %s, partition %d, so what view %q has published is unknown; give the view a new topic",
+				baseline[i], bounds.Start-1, name, i, view.Name)
+		}
+		partition := topic.Partition{Topic: name, Index: int32(i)}
+		from[partition], to[partition] = max(baseline[i], bounds.Start), bounds.End
+	}
+	r.unreconciled[name] = state.TopicPosition{ID: description.ID, Next: baseline}
+
+	owner := []byte(r.options.Plan.Name + "/")
+	return readRange(ctx, r.options.Log, from, to, func(p topic.Partition, m *topic.Message) error {
+		cause := "it was not written by this pipeline"
+		if bytes.HasPrefix(m.Headers.Get(ownerHeader), owner) {
+			err := o.Observe(m)
+			if err == nil {
+				return nil
+			}
+			cause = err.Error()
+		}
+		return fmt.Errorf("view %q will not write to topic %s because of the record at partition %d, offset %d: %s; give the view a topic of its own",
+			view.Name, name, p.Index, m.Offset, cause)
+	})
+}

@@ -1,0 +1,163 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"viewd/arrange"
+)
+
+// formatVersion covers the manifest, the batches and the rows in them.
+const formatVersion = 1
+
+var manifestKey = []byte("m")
+
+// Position says what a checkpoint's arrangements are the state of.
+type Position struct {
+	// Fingerprint names the dataflow that computed them.
+	Fingerprint string `json:"fingerprint"`
+	// HashSeed seeds the hash that orders their keys.
+	HashSeed uint64 `json:"hash_seed"`
+	// Epoch is the last that the dataflow ran.
+	Epoch uint64 `json:"epoch"`
+	// Commit is the epoch of the progress record that covers them.
+	Commit uint64 `json:"commit"`
+	// Inputs is how far each input topic was read.
+	Inputs map[string]TopicPosition `json:"inputs"`
+	// Outputs is the point in each output topic from which corrections are owed.
+	Outputs map[string]TopicPosition `json:"outputs"`
+}
+
+// TopicPosition is a place in a topic.
+type TopicPosition struct {
+	ID   string  `json:"id"`
+	Next []int64 `json:"next"` // the next offset, by partition
+}
+
+// Arrangements holds, by name and then by worker, batches from oldest to newest.
+type Arrangements map[string][][]*arrange.Batch
+
+type manifest struct {
+	Version int `json:"version"`
+	Position
+	Arrangements map[string][][]batchID `json:"arrangements"`
+}
+
+func (s *Store) readManifest() (*manifest, error) {
+	encoded, closer, err := s.db.Get(manifestKey)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, s.unreadable(err)
+	}
+	defer func() { _ = closer.Close() }()
+
+	// The version is read alone first: a later format may differ in everything else.
+	var header struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(encoded, &header); err != nil {
+		return nil, s.unreadable(err)
+	}
+	if header.Version != formatVersion {
+		return nil, fmt.Errorf("the state folder %s has format version %d, and this viewd reads version %d; use the viewd that wrote it, or an empty folder",
+			s.dir, header.Version, formatVersion)
+	}
+	m := new(manifest)
+	if err := json.Unmarshal(encoded, m); err != nil {
+		return nil, s.unreadable(err)
+	}
+	return m, nil
+}
+
+func (m *manifest) batchIDs() map[batchID]bool {
+	ids := map[batchID]bool{}
+	if m != nil {
+		for _, shards := range m.Arrangements {
+			for _, shard := range shards {
+				for _, id := range shard {
+					ids[id] = true
+				}
+			}
+		}
+	}
+	return ids
+}
+
+// Position returns the position of the checkpoint, if there is one.
+func (s *Store) Position() (Position, bool) {
+	if s.manifest == nil {
+		return Position{}, false
+	}
+	return s.manifest.Position, true
+}
+
+// Load reads the checkpoint's batches.
+func (s *Store) Load() (Arrangements, error) {
+	s.ids = map[*arrange.Batch]batchID{}
+	if s.manifest == nil {
+		return nil, nil
+	}
+	loaded, byID := Arrangements{}, map[batchID]*arrange.Batch{}
+	for id := range s.manifest.batchIDs() {
+		batch, err := s.readBatch(id)
+		if err != nil {
+			return nil, s.unreadable(fmt.Errorf("batch %d: %w", id, err))
+		}
+		byID[id], s.ids[batch] = batch, id
+	}
+	for name, shards := range s.manifest.Arrangements {
+		loaded[name] = make([][]*arrange.Batch, len(shards))
+		for worker, ids := range shards {
+			for _, id := range ids {
+				loaded[name][worker] = append(loaded[name][worker], byID[id])
+			}
+		}
+	}
+	return loaded, nil
+}
+
+// Save replaces the checkpoint, writing only the batches that are new since the last
+// Save or Load. If it fails, or the machine does, the old one or the new one is whole.
+func (s *Store) Save(position Position, arrangements Arrangements) error {
+	if err := s.save(position, arrangements); err != nil {
+		return fmt.Errorf("writing a checkpoint to %s: %w", s.dir, err)
+	}
+	return nil
+}
+
+func (s *Store) save(position Position, arrangements Arrangements) error {
+	next := &manifest{formatVersion, position, map[string][][]batchID{}}
+	ids, write := map[*arrange.Batch]batchID{}, s.db.NewBatch()
+	defer func() { _ = write.Close() }()
+	for name, shards := range arrangements {
+		next.Arrangements[name] = make([][]batchID, len(shards))
+		for worker, batches := range shards {
+			for _, batch := range batches {
+				id, stored := ids[batch]
+				if !stored {
+					id, stored = s.ids[batch]
+				}
+				if !stored {
+					var err error
+					if id, err = s.writeBatch(write, batch); err != nil {
+						return err
+					}
+				}
+				ids[batch], next.Arrangements[name][worker] = id, append(next.Arrangements[name][worker], id)
+			}
+		}
+	}
+	encoded, err := json.Marshal(next)
+	if err == nil {
+		err = errors.Join(write.Set(manifestKey, encoded, nil), write.Commit(pebble.Sync))
+	}
+	if err != nil {
+		return err
+	}
+	s.manifest, s.ids = next, ids
+	return s.sweep()
+}
