@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,6 +58,9 @@ func Load(path string, lookupEnv func(string) (string, bool)) (*Project, error) 
 	scripts, err := all(sqlFiles, func(path string) (*parse.Script, error) { return parseFile(source.Read(path)) })
 	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(scripts, func(s *parse.Script) bool { return len(s.Statements) > 0 }) {
+		return nil, scripts[0].Place(0).Mistakef("the pipeline has no statements").Hintf("add CREATE TABLE and CREATE MATERIALIZED VIEW")
 	}
 	pipeline, err := compile(settings.Name, scripts, lookupEnv)
 	if err != nil {

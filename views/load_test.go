@@ -63,6 +63,7 @@ func TestLoadReadsEverySettingHoweverTheFilesAreSaved(t *testing.T) {
 		"byte-order mark": func(s string) string { return "\ufeff" + s },
 		"CRLF":            strings.NewReplacer("\n", "\r\n").Replace,
 		"tabs":            strings.NewReplacer("  ", "\t", ": ", ":\t").Replace,
+		"one tab":         strings.NewReplacer("  listen", "\tlisten").Replace,
 		"no last newline": strings.TrimSpace,
 	}
 	var first *plan.Pipeline
@@ -122,7 +123,7 @@ func TestConfigMistakes(t *testing.T) {
 		"state:\n  memroy: 1GiB":             "2:3: unknown setting \"state.memroy\"\n    memroy: 1GiB\n    ^\n  hint: did you mean \"memory\"?",
 		"state: {dir: é, memory: 512m}":      "1:25: state.memory must be a positive size",
 		"state: {memory: 99999999999TiB}":    "1:17: state.memory must be a positive size",
-		"state:\n\tdir: a\n  memory: 1":      "2:1: the file is indented with both tabs and spaces",
+		"state:\n\tdir: a\n  memory: 1":      "3:1: this section is indented with both tabs and spaces",
 		"commit_interval: 100":               "1:18: commit_interval must be a positive duration",
 		"workers: -1":                        "1:10: workers must be a whole number from 0 to 1024",
 		"kafka: {brokers: []}":               "1:18: kafka.brokers is an empty list",
@@ -147,9 +148,10 @@ func TestConfigMistakes(t *testing.T) {
 }
 
 func TestPathsThatHoldNoProject(t *testing.T) {
-	dir := folder(t, map[string]string{"notes.txt": "", "short/viewd.yml": "", "bare/viewd.yaml": "name: a"})
+	dir := folder(t, map[string]string{"notes.txt": "", "short/viewd.yml": "", "bare/viewd.yaml": "name: a", "empty/a.sql": "-- nothing"})
 	for path, want := range map[string]string{
 		"": "holds no viewd.yaml and no .sql file", "notes.txt": "is not a viewd.yaml", "short": "rename it", "bare": "no .sql file beside",
+		"empty": "a.sql:1:1: the pipeline has no statements",
 	} {
 		if _, err := views.Load(filepath.Join(dir, path), environment); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %s", path, err, want)

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -65,7 +66,7 @@ func (b *block) subselect(sub *pg.RangeSubselect) (*fromItem, error) {
 	if sub.Lateral {
 		return nil, b.unsupported(b.Before(at, pg.Token_LATERAL_P), "LATERAL")
 	}
-	r, err := b.query(sub.Subquery.GetSelectStmt(), b.frame)
+	r, err := b.query(sub.Subquery.GetSelectStmt(), &frame{parent: b.frame, beside: b.tables})
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +115,7 @@ func (b *block) lookUp(name *pg.RangeVar) (*relation, *plan.Table, error) {
 }
 
 func (b *block) aliased(r *relation, name string, alias *pg.Alias, at int32) (*fromItem, error) {
-	if b.tables++; b.tables > maxTables {
+	if b.tables = append(b.tables, cmp.Or(alias.GetAliasname(), name)); len(b.tables) > maxTables {
 		return nil, b.mistakef(at, "a FROM clause can have at most %d tables", maxTables).Hintf("move parts of it into views")
 	}
 	item := &fromItem{node: r.node, scope: scope{columns: columnsOf(r)}}
@@ -204,7 +205,7 @@ func (b *block) join(j *pg.JoinExpr) (*fromItem, error) {
 }
 
 func (b *block) joinOn(joined *fromItem, on *pg.Node) error {
-	inner := &block{statement: b.statement, frame: b.frame, scope: &joined.scope}
+	inner := &block{statement: b.statement, frame: b.frame, scope: &joined.scope, tables: b.tables}
 	condition, err := inner.condition(on, "JOIN/ON", "JOIN conditions")
 	if err != nil {
 		return err

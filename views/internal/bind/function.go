@@ -49,11 +49,25 @@ func (b *block) function(call *pg.FuncCall) (*expr.Expr, error) {
 	}
 	switch {
 	case errors.Is(err, expr.ErrUnknownFunction):
-		return nil, b.mistakef(at, "%v", err).Suggest(name, slices.Concat(aggregateNames, expr.Functions()))
-	case err == nil && (call.AggStar || call.AggDistinct || call.AggFilter != nil):
-		return nil, b.mistakef(at, "*, DISTINCT or FILTER specified, but %s is not an aggregate function", name)
+		return nil, b.mistakef(at, "%v", err).Hintf("not all of PostgreSQL's functions are supported yet; docs/types.md lists those that are").
+			Suggest(name, slices.Concat(aggregateNames, expr.Functions()))
+	case err == nil && aggregateSyntax(call) != "":
+		return nil, b.mistakef(at, "%s specified, but %s is not an aggregate function", aggregateSyntax(call), name)
 	}
 	return e, b.locate(at, err)
+}
+
+// aggregateSyntax is what a call has that only an aggregate's may, if anything.
+func aggregateSyntax(call *pg.FuncCall) string {
+	switch {
+	case call.AggStar:
+		return lastName(call.Funcname) + "(*)"
+	case call.AggDistinct:
+		return "DISTINCT"
+	case call.AggFilter != nil:
+		return "FILTER"
+	}
+	return ""
 }
 
 func (b *block) aggregate(name plan.AggregateFunc, written *pg.FuncCall) (*expr.Expr, error) {

@@ -14,8 +14,9 @@ import (
 // frame is one step out from a query to the statement around it. The nil frame is the statement.
 type frame struct {
 	parent *frame
-	ctes   []*cte // that a WITH brings into view
-	outer  *scope // of the query whose expression holds this subquery
+	ctes   []*cte   // that a WITH brings into view
+	outer  *scope   // of the query whose expression holds this subquery
+	beside []string // the tables before this subquery in FROM, which it cannot see
 	// extended marks a place where PostgreSQL does not let a recursive query name itself.
 	extended  bool
 	recursion bool // the frame opens a recursion's body
@@ -121,7 +122,20 @@ func (b *block) candidates(ref *pg.ColumnRef) ([]column, error) {
 		}
 		known = append(known, t.name)
 	}
+	if b.outOfReach(names[0]) {
+		return nil, b.mistakef(ref.Location, "invalid reference to FROM-clause entry for table %q", names[0]).
+			Hintf("it cannot be referenced from this part of the query")
+	}
 	return nil, b.mistakef(ref.Location, "missing FROM-clause entry for table %q", names[0]).Suggest(names[0], known)
+}
+
+func (b *block) outOfReach(table string) bool {
+	for f := b.frame; f != nil; f = f.parent {
+		if slices.Contains(f.beside, table) {
+			return true
+		}
+	}
+	return slices.Contains(b.tables, table)
 }
 
 func (b *block) correlated(ref *pg.ColumnRef) error {

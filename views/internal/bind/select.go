@@ -21,9 +21,9 @@ type block struct {
 	scope            *scope
 	targets          []target
 	slots            []slot
-	tables           int
-	subqueries       int    // that its stages have joined
-	aggregatesBarred string // the clause being bound, if it can hold no aggregate
+	tables           []string // every name that its FROM clause has given so far
+	subqueries       int      // that its stages have joined
+	aggregatesBarred string   // the clause being bound, if it can hold no aggregate
 }
 
 // firstSlot is the column number that stands for a block's first slot.

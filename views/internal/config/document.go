@@ -21,10 +21,8 @@ const maxDocumentBytes = 64 << 10
 const openMask, closeMask = "\ue000", "\ue001"
 
 var (
-	variable   = regexp.MustCompile(`\$\{([^{}\n]*)\}`)
-	tabIndent  = regexp.MustCompile(`(?m)^ *\t[ \t]*[^#\s]`)
-	anyIndent  = regexp.MustCompile(`(?m)^[ \t]+`)
-	withSpaces = regexp.MustCompile(`(?m)^\t* [ \t]*[^#\s]`)
+	variable  = regexp.MustCompile(`\$\{([^{}\n]*)\}`)
+	anyIndent = regexp.MustCompile(`(?m)^[ \t]+`)
 )
 
 // parseDocument returns the root of the file's one document, or nil if it is empty.
@@ -32,8 +30,8 @@ func parseDocument(file *source.File) (ast.Node, error) {
 	if len(file.Text) > maxDocumentBytes {
 		return nil, file.At(maxDocumentBytes, "the file is larger than %d KiB", maxDocumentBytes>>10)
 	}
-	if tab := tabIndent.FindStringIndex(file.Text); tab != nil && withSpaces.MatchString(file.Text) {
-		return nil, file.At(tab[0], "the file is indented with both tabs and spaces").Hintf("use spaces")
+	if err := checkIndents(file); err != nil {
+		return nil, err
 	}
 	text := anyIndent.ReplaceAllStringFunc(file.Text, func(indent string) string { return strings.Repeat(" ", len(indent)) })
 	text = variable.ReplaceAllString(text, "$$"+openMask+"${1}"+closeMask)
@@ -55,6 +53,23 @@ func parseDocument(file *source.File) (ast.Node, error) {
 		root = doc.Body
 	}
 	return root, nil
+}
+
+// checkIndents allows tabs, which YAML does not, where their width cannot matter.
+func checkIndents(file *source.File) error {
+	offset, tabs, spaces := 0, false, false
+	for line := range strings.Lines(file.Text) {
+		content := strings.TrimLeft(line, " \t")
+		if indent := line[:len(line)-len(content)]; content != "" && content[0] != '\n' && content[0] != '#' {
+			tabs = indent != "" && (tabs || strings.Contains(indent, "\t"))
+			spaces = indent != "" && (spaces || strings.Contains(indent, " "))
+		}
+		if tabs && spaces {
+			return file.At(offset, "this section is indented with both tabs and spaces").Hintf("use spaces")
+		}
+		offset += len(line)
+	}
+	return nil
 }
 
 func unmask(text string) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 )
 
@@ -98,10 +99,10 @@ func printable(text string) string {
 }
 
 func nearest(name string, known []string) (near string, ok bool) {
-	typed := []rune(strings.ToLower(name))
+	typed := []rune(strings.ToLower(norm.NFC.String(name)))
 	limit := min((len(typed)+1)/3, 3) + 1
 	for _, candidate := range known {
-		other := []rune(strings.ToLower(candidate))
+		other := []rune(strings.ToLower(norm.NFC.String(candidate)))
 		if candidate == name || max(len(other)-len(typed), len(typed)-len(other)) >= limit {
 			continue
 		}
