@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"viewd/internal/broker"
+	"viewd/internal/demo"
+	"viewd/internal/plan"
+	"viewd/internal/web"
+)
+
+func (a *app) devCommand() *cobra.Command {
+	listen := address(defaultListen)
+	command := &cobra.Command{
+		Use:   "dev PATH",
+		Short: "Run your views on an embedded broker",
+		Long: `Dev starts an embedded Kafka broker, creates the input topics, and runs the views
+on it. It prints the kcat lines that feed each table and read each view.
+
+Everything is held in memory and gone at exit: kafka.brokers and state.dir are not
+used. The broker asks for no password, so keep it on loopback.
+
+` + anyPath,
+		Example: `  viewd dev examples/shop
+  viewd dev --listen 127.0.0.1:19092 views.sql`,
+		Args: onePath,
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.dev(command.Context(), args[0], string(listen))
+		},
+	}
+	command.Flags().Var(&listen, "listen", "the broker's address; port 0 picks a free one")
+	return command
+}
+
+func (a *app) dev(ctx context.Context, path, listen string) error {
+	project, err := a.load(path)
+	if err != nil {
+		return err
+	}
+	embedded, err := broker.Start(listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another with --listen", err)
+	}
+	defer embedded.Close()
+	listener, err := a.listenOrFreePort(project.Config.HTTPListen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	project.Config.Brokers = []string{embedded.Addr()}
+	if err := demo.CreateTopics(ctx, embedded.Addr(), project.Plan); err != nil {
+		return unlessStopped(ctx, err)
+	}
+	if _, err := io.WriteString(a.stdout, devGuide(project.Plan, embedded.Addr())); err != nil {
+		return err
+	}
+	return service{project: project, listener: listener, logger: a.logger}.run(ctx)
+}
+
+// listenOrFreePort lets dev work where another program has the usual port.
+func (a *app) listenOrFreePort(address string) (net.Listener, error) {
+	listener, err := web.Listen(address)
+	if !errors.Is(err, syscall.EADDRINUSE) {
+		return listener, err
+	}
+	a.logger.Warn("http.listen is in use, so a free port on loopback takes its place", "taken", address)
+	return web.Listen("127.0.0.1:0")
+}
+
+func devGuide(planned *plan.Pipeline, broker string) string {
+	var guide strings.Builder
+	fmt.Fprintf(&guide, "The broker is at %s. Its topics are gone when viewd stops.\n", broker)
+	for _, table := range planned.Tables {
+		line, flags := exampleMessage(table)
+		fmt.Fprintf(&guide, "\nFeed %s with lines of the form %s\n  kcat -P -b %s -t %s%s\n", escape(table.Name), line, broker, table.Topic, flags)
+	}
+	for _, view := range planned.Views {
+		fmt.Fprintf(&guide, "\nRead %s\n  %s\n", escape(view.Name), demo.ReadCommand(broker, view.Topic))
+	}
+	return guide.String() + "\n"
+}
+
+// exampleMessage gives the form of a line that kcat turns into a table's message, and the flags that it needs for that.
+func exampleMessage(table *plan.Table) (line, flags string) {
+	var fields, keyFields []string
+	for _, column := range table.Columns {
+		fields = append(fields, strconv.Quote(column.Name)+":_")
+	}
+	for _, column := range table.Key {
+		keyFields = append(keyFields, fields[column])
+	}
+	row := "{" + strings.Join(fields, ",") + "}"
+	switch {
+	case table.Envelope == plan.Diff:
+		return `{"row":` + row + `,"diff":1}`, ""
+	case table.Envelope == plan.Debezium:
+		return `{"op":"c","after":` + row + "}", ""
+	case table.Envelope == plan.Upsert && table.KeyFormat != plan.Ignore:
+		return "{" + strings.Join(keyFields, ",") + "}|" + row + "\n(nothing after the | deletes the row)", " -K '|' -Z"
+	}
+	return row, ""
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"viewd/internal/web"
+	"viewd/state"
+)
+
+// gcPercent trades collections for memory. The heap is nearly all pointer-free arenas,
+// which the collector need not scan.
+const gcPercent = 50
+
+func (a *app) runCommand() *cobra.Command {
+	var once bool
+	command := &cobra.Command{
+		Use:   "run PATH",
+		Short: "Keep the views current on a Kafka cluster",
+		Long: `Run reads the input topics, keeps the views current, and publishes their
+corrections in Kafka transactions. It serves /healthz, /readyz and /metrics at
+http.listen, and keeps checkpoints in state.dir.
+
+SIGTERM or SIGINT makes it commit, take a checkpoint and exit 0. A second signal
+ends it at once. However it ended, the next start publishes only what is missing.
+
+PATH is a viewd.yaml, or a folder that holds one.`,
+		Example: `  viewd run examples/shop
+  viewd run --once --log-format json /etc/viewd/viewd.yaml`,
+		Args: onePath,
+		RunE: func(command *cobra.Command, args []string) error { return a.run(command.Context(), args[0], once) },
+	}
+	command.Flags().BoolVar(&once, "once", false, "exit when all that the topics held at start is published")
+	return command
+}
+
+func (a *app) run(ctx context.Context, path string, once bool) (err error) {
+	project, err := a.load(path)
+	if err != nil {
+		return err
+	}
+	if project.ConfigFile == "" {
+		return mistakef("run needs a viewd.yaml that gives the pipeline's name and kafka.brokers, and %q has none; to try SQL alone, use viewd dev", path)
+	}
+	if gogc, _ := a.lookupEnv("GOGC"); gogc == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	}
+	// The folder's lock and the port come before Kafka, so that a second copy started by mistake fences nobody.
+	store, err := state.Open(project.Config.StateDir, a.logger)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	listener, err := web.Listen(project.Config.HTTPListen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	return service{project: project, listener: listener, store: store, once: once, logger: a.logger}.run(ctx)
+}

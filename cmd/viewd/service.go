@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"viewd/internal/kafkaio"
+	"viewd/internal/pipeline"
+	"viewd/internal/web"
+	"viewd/state"
+	"viewd/views"
+)
+
+// service is a pipeline on Kafka with its HTTP routes: what run and dev share.
+type service struct {
+	project  *views.Project
+	listener net.Listener
+	store    *state.Store // nil for no checkpoints
+	once     bool
+	logger   *slog.Logger
+}
+
+func (s service) run(ctx context.Context) error {
+	config := s.project.Config
+	s.logger.Info("starting", "pipeline", config.Name, "version", buildVersion(), "brokers", config.Brokers,
+		"http", s.listener.Addr().String(), "workers", config.Workers)
+	log, err := kafkaio.Open(ctx, kafkaio.Config{Brokers: config.Brokers, TransactionalID: pipeline.TransactionalID(config.Name), Logger: s.logger})
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	defer log.Close()
+	registry := prometheus.NewRegistry()
+	p := pipeline.New(pipeline.Options{
+		Plan: s.project.Plan, Log: log, Store: s.store, Once: s.once, Logger: s.logger, Registry: registry,
+		CommitInterval: config.CommitInterval, CheckpointInterval: config.CheckpointInterval, Workers: config.Workers, Memory: config.StateMemory,
+	})
+
+	// The routes stay up through the last commit, and their failure stops the pipeline.
+	running, stopRunning := context.WithCancel(ctx)
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	served := make(chan error)
+	go func() {
+		err := web.Serve(serving, s.listener, web.Status{Ready: p.Ready, Metrics: registry}, s.logger)
+		stopRunning()
+		served <- err
+	}()
+	err = p.Run(running)
+	stopServing()
+	if err = errors.Join(err, <-served); err == nil {
+		s.logger.Info("stopped")
+	}
+	return err
+}
+
+// unlessStopped drops the error of a step that a signal cut short.
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
