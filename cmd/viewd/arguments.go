@@ -14,6 +14,7 @@ import (
 const (
 	anyPath       = "PATH is a viewd.yaml, a folder that holds one, a .sql file or a folder of them."
 	defaultListen = "127.0.0.1:9092"
+	freePort      = "127.0.0.1:0"
 )
 
 func noUnknownCommand(parent *cobra.Command, args []string) error {

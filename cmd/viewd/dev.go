@@ -73,7 +73,7 @@ func (a *app) listenOrFreePort(address string) (net.Listener, error) {
 		return listener, err
 	}
 	a.logger.Warn("http.listen is in use, so a free port on loopback takes its place", "taken", address)
-	return web.Listen("127.0.0.1:0")
+	return web.Listen(freePort)
 }
 
 func devGuide(planned *plan.Pipeline, broker string) string {
