@@ -50,7 +50,6 @@ type grouping struct {
 // group returns the keys and then the calls. Counts, sums and averages share one
 // reduction, and minima and maxima another; where there are both, they are joined.
 func (b *builder) group(input collection, keys []*expr.Expr, calls []plan.AggregateCall, scalar bool) collection {
-	// Keys and arguments are computed together, so that a row that fails in one is in no part.
 	computed := slices.Clone(keys)
 	var totals, extremes []plan.AggregateCall
 	for _, call := range calls {
@@ -65,6 +64,10 @@ func (b *builder) group(input collection, keys []*expr.Expr, calls []plan.Aggreg
 		}
 	}
 	g := grouping{b.project(input, computed), expr.Columns(expr.Types(keys)), scalar}
+	several := len(totals) > 0 && len(extremes) > 0 || slices.ContainsFunc(totals, func(call plan.AggregateCall) bool { return call.Distinct })
+	if several && (len(g.input.filters) > 0 || !plain(g.input.columns)) {
+		g.input = b.flatten(g.input) // once for all the parts, so that a failing row is one error
+	}
 
 	var sums *arrangement
 	var result *stream
