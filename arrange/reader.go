@@ -87,34 +87,38 @@ func (r *Reader) NextKey() (Key, bool) {
 }
 
 // NextValue returns the current key's next value, with its records from all the
-// batches as they are stored. The history is empty after the last value. It is the
+// batches as they are stored, in no order. The history is empty after the last value. It is the
 // caller's to change, until the next call.
 func (r *Reader) NextValue() (value []byte, history []Change) {
 	if len(r.open) == 0 {
 		return nil, nil
 	}
-	value = r.open[0].value
-	for _, c := range r.open[1:] {
-		if bytes.Compare(c.value, value) < 0 {
-			value = c.value
+	// The cursors on the least value move to the front, at one comparison each.
+	open, least := r.open, 1
+	value = open[0].value
+	for i := 1; i < len(open); i++ {
+		switch order := bytes.Compare(open[i].value, value); {
+		case order < 0:
+			value, least = open[i].value, 0
+		case order > 0:
+			continue
 		}
+		open[least], open[i] = open[i], open[least]
+		least++
 	}
-	history, kept := r.history[:0], 0
-	for _, c := range r.open {
-		more := true
-		for more && bytes.Equal(c.value, value) {
+	history = r.history[:0]
+	for i := least - 1; i >= 0; i-- {
+		c := open[i]
+		// A flat batch has one time, and so one record for each value.
+		for same := true; same; same = !c.batch.flat && !c.startsKey && bytes.Equal(c.value, value) {
 			history = append(history, Change{c.time, c.diff, c.source < r.leading})
 			c.next()
-			if more = !c.startsKey; c.batch.flat {
-				break // one time, so one record a value
-			}
 		}
-		if more {
-			r.open[kept] = c
-			kept++
+		if c.startsKey {
+			open[i], open = open[len(open)-1], open[:len(open)-1]
 		}
 	}
-	r.open, r.history = r.open[:kept], history
+	r.open, r.history = open, history
 	r.read += len(history)
 	return value, history
 }

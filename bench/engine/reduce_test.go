@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"flag"
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -89,6 +90,7 @@ func (w maxWorkload) run(tb testing.TB, rounds, warm int) time.Duration {
 		for next++; round >= 0 && len(byTime) < w.timesPerRound; next++ {
 			byTime = append(byTime, w.updates(next))
 		}
+		runtime.GC() // of the input's garbage, which is not the engine's
 		began := time.Now()
 		for i, updates := range byTime {
 			for _, u := range updates {
