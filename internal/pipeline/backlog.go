@@ -31,6 +31,7 @@ type input struct {
 	// Publishing before end, the stable offset at start, would only show history.
 	floor, end int64
 	torn       bool // applied is inside a transaction
+	stopped    bool // applied is at a bad message, and goes no further
 }
 
 type heldChunk struct {
@@ -65,10 +66,14 @@ func (b *backlog) applied() topic.Offsets {
 }
 
 func (b *backlog) receive(fetch topic.Fetch, now time.Time) {
-	held := &lease{fetch, len(fetch.Chunks) + 1}
+	held := &lease{fetch, 1}
 	b.bytes += fetch.Bytes
 	for _, chunk := range fetch.Chunks {
 		in := b.index[chunk.Partition]
+		if in.stopped {
+			continue
+		}
+		held.chunks++
 		in.waiting, in.stable = append(in.waiting, heldChunk{chunk, held}), max(in.stable, chunk.Stable)
 		if !chunk.Open {
 			in.openSince = time.Time{}
@@ -139,24 +144,42 @@ func (b *backlog) cut(now time.Time) (chunks []heldChunk, overlapped []topic.Par
 	return chunks, overlapped
 }
 
-// advance records that a cut's first messages were applied, and releases the cut.
+// advance records that a cut's first messages were applied. The next one, if there is
+// one, is bad: its partition ends there, and other partitions' chunks wait again.
 func (b *backlog) advance(chunks []heldChunk, messages int) {
-	for _, chunk := range chunks {
+	for i, chunk := range chunks {
 		in := b.index[chunk.Partition]
-		switch {
-		case messages >= len(chunk.Messages):
-			in.applied, in.torn = chunk.Next, chunk.Open
-		case messages >= 0: // a bad message stops the pipeline here
-			in.applied, in.torn = chunk.Messages[messages].Offset, false
-		}
 		// Past a hole that compaction left, a key may lack a row that it had then.
 		// Only the stable offset is sure to be a state that existed.
-		if messages >= 0 && chunk.Gap && in.keyed {
+		if chunk.Gap && in.keyed {
 			in.floor = max(in.floor, chunk.Stable)
 		}
+		if messages < len(chunk.Messages) {
+			b.putBack(chunks[i:])
+			b.stop(in, chunk.Messages[messages].Offset)
+			return
+		}
+		in.applied, in.torn = chunk.Next, chunk.Open
 		messages -= len(chunk.Messages)
 		b.release(chunk.lease)
 	}
+}
+
+func (b *backlog) putBack(chunks []heldChunk) {
+	for _, chunk := range slices.Backward(chunks) {
+		in := b.index[chunk.Partition]
+		in.waiting = slices.Insert(in.waiting, 0, chunk)
+	}
+}
+
+func (b *backlog) stop(in *input, offset int64) {
+	in.applied, in.end, in.stopped, in.torn, in.openSince = offset, offset, true, false, time.Time{}
+	b.drop(in)
+}
+
+// stuck reports whether a bad message keeps the tables from ever being consistent.
+func (b *backlog) stuck() bool {
+	return slices.ContainsFunc(b.inputs, func(in *input) bool { return in.stopped && in.applied < in.floor })
 }
 
 // consistent reports whether the tables show a state that may be published.
@@ -171,9 +194,13 @@ func (b *backlog) caughtUp() bool {
 
 func (b *backlog) close() {
 	for _, in := range b.inputs {
-		for _, chunk := range in.waiting {
-			b.release(chunk.lease)
-		}
-		in.waiting = nil
+		b.drop(in)
 	}
+}
+
+func (b *backlog) drop(in *input) {
+	for _, chunk := range in.waiting {
+		b.release(chunk.lease)
+	}
+	in.waiting = nil
 }

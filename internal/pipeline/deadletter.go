@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"viewd/ingest"
 	"viewd/internal/topic"
@@ -33,13 +35,21 @@ func newDeadLetter(bad *ingest.BadMessage) deadLetter {
 		{"cause", bad.Cause},
 	} {
 		if fact[1] != "" {
-			letter.headers = append(letter.headers, topic.Header{Name: ownerHeader + "." + fact[0], Value: []byte(fact[1])})
+			letter.headers = append(letter.headers, topic.Header{Name: ownerHeader + "." + fact[0], Value: printable(fact[1])})
 		}
 	}
 	for name, value := range bad.Message.Headers.All() {
 		letter.headers = append(letter.headers, topic.Header{Name: string(name), Value: bytes.Clone(value)})
 	}
 	return letter
+}
+
+// printable quotes text that could act on a terminal, and leaves all other text as it is.
+func printable(text string) []byte {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return []byte(text)
+	}
+	return strconv.AppendQuoteToGraphic(nil, text)
 }
 
 func (l *deadLetter) encodeHeaders(owner topic.Header) topic.Headers {

@@ -5,6 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"viewd/internal/plan"
+	"viewd/internal/topic"
 )
 
 type metrics struct {
@@ -52,4 +53,13 @@ func newMetrics(planned *plan.Pipeline, registry prometheus.Registerer) *metrics
 		m.viewHeld.WithLabelValues(view.Name)
 	}
 	return m
+}
+
+// countInput counts the first messages of some chunks.
+func (m *metrics) countInput(chunks []topic.Chunk, messages int) {
+	for _, chunk := range chunks {
+		count := min(messages, len(chunk.Messages))
+		m.inputMessages.WithLabelValues(chunk.Topic).Add(float64(count))
+		messages -= count
+	}
 }

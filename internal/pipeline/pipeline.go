@@ -49,6 +49,7 @@ type Pipeline struct {
 	epochBytes   int
 	overlapGrace time.Duration
 	watchEvery   time.Duration
+	restartDelay time.Duration
 }
 
 const (
@@ -56,7 +57,6 @@ const (
 	defaultEpochBytes = 32 << 20
 	// shutdownGrace is how long a last commit may take, and is within Kubernetes' default of 30 s.
 	shutdownGrace = 20 * time.Second
-	restartDelay  = 100 * time.Millisecond
 )
 
 // errTopicsChanged ends a run whose topics were recreated or gained partitions.
@@ -66,7 +66,7 @@ var errTopicsChanged = errors.New("a topic was recreated or gained partitions")
 func New(options Options) *Pipeline {
 	return &Pipeline{
 		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
-		epochBytes: defaultEpochBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second,
+		epochBytes: defaultEpochBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second, restartDelay: 100 * time.Millisecond,
 	}
 }
 
@@ -79,10 +79,10 @@ func (p *Pipeline) Ready() bool { return p.ready.Load() }
 // Run runs until ctx ends, and then commits, takes a checkpoint and returns nil. It
 // returns an error if it cannot go on, which wraps topic.ErrFenced if it was replaced.
 func (p *Pipeline) Run(ctx context.Context) error {
-	for delay := restartDelay; ; delay = min(2*delay, 5*time.Second) {
+	for delay := p.restartDelay; ; delay = min(2*delay, 5*time.Second) {
 		err := p.runOnce(ctx)
 		if p.ready.Swap(false) {
-			delay = restartDelay
+			delay = p.restartDelay
 		}
 		again := errors.Is(err, topic.ErrUnsettled) || errors.Is(err, errTopicsChanged)
 		switch {

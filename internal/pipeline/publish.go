@@ -21,7 +21,7 @@ func (r *run) transaction() commit {
 	headers := topic.EncodeHeaders(owner)
 	newRecords := func(name string) *topic.Records {
 		records := r.writer.newRecords(name)
-		if records.Partitions = len(r.topics[name].Partitions); next.Outputs[name].ID == r.topics[name].ID && next.Outputs[name].Partitions > 0 {
+		if records.Partitions = len(r.topics[name].Partitions); sameID(next.Outputs[name].ID, r.topics[name].ID) && next.Outputs[name].Partitions > 0 {
 			records.Partitions = next.Outputs[name].Partitions
 		}
 		records.SetHeaders(headers)
@@ -45,7 +45,7 @@ func (r *run) transaction() commit {
 	}
 	c.deadLetters, r.deadLetters = r.deadLetters, nil
 	if len(c.txn.Outputs) == 0 && next.sameTopics(&r.committed) {
-		return commit{caughtUp: r.backlog.caughtUp()}
+		return commit{caughtUp: r.stopping == nil}
 	}
 
 	if next.Clock = time.Now().UTC().Truncate(time.Microsecond); next.Clock.Before(r.committed.Clock) {
@@ -58,7 +58,7 @@ func (r *run) transaction() commit {
 	record := newRecords(progressTopic(r.options.Plan.Name))
 	record.Partitions = 1
 	record.Add([]byte(progressKey), encoded)
-	c.txn.Outputs, c.caughtUp, r.committed = append(c.txn.Outputs, record), r.backlog.caughtUp(), next
+	c.txn.Outputs, c.caughtUp, r.committed = append(c.txn.Outputs, record), r.stopping == nil, next
 	return c
 }
 

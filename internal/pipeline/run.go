@@ -35,6 +35,9 @@ type run struct {
 	// in its topic from which it owes.
 	unreconciled map[string]state.TopicPosition
 	deadLetters  []deadLetter
+	// stopping is the first bad message of a table that stops on one. The other partitions
+	// are read on until what came before it can be published.
+	stopping error
 
 	lastCut, lastCheckpoint time.Time
 	// unsaved is set once an epoch is published that no checkpoint has.
@@ -108,7 +111,7 @@ func (r *run) loop(ctx, fetching context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return r.stopping
 }
 
 // gather fetches until an epoch is due, and spends the waits on merges and checkpoints.
@@ -134,7 +137,7 @@ func (r *run) gather(ctx context.Context) error {
 		case ready:
 			wait = due.Sub(now)
 		case r.backlog.holdsOpen() || r.unsaved:
-			wait = min(r.overlapGrace, r.options.CheckpointInterval) / 8
+			wait = max(poll, min(r.overlapGrace, r.options.CheckpointInterval)/8)
 		}
 		waiting, cancel := context.WithTimeout(ctx, wait)
 		fetch, err := r.reader.Next(waiting)
@@ -164,19 +167,22 @@ func (r *run) epoch() error {
 	chunks := make([]topic.Chunk, len(held))
 	for i := range held {
 		chunks[i] = held[i].Chunk
-		r.metrics.inputMessages.WithLabelValues(held[i].Topic).Add(float64(len(held[i].Messages)))
 	}
 	outcome, err := r.engine.apply(chunks)
 	r.publishable = false
 	if err == nil {
 		r.keepDeadLetters(outcome.DeadLetters)
 	}
+	if outcome.Stop != nil && r.stopping == nil { // its text is taken before its fetch is released
+		r.stopping = errors.New(outcome.Stop.Error() + "; to pass over bad messages, give the table on_error = 'dead_letter'")
+	}
+	r.metrics.countInput(chunks, outcome.Applied)
 	r.backlog.advance(held, outcome.Applied)
 	if err != nil {
 		return err
 	}
 
-	if r.publishable = r.backlog.consistent() && (r.backlog.caughtUp() || outcome.Stop != nil); r.publishable {
+	if r.publishable = r.backlog.consistent() && r.backlog.caughtUp(); r.publishable {
 		next := r.transaction()
 		r.metrics.epochs.Observe(time.Since(r.lastCut).Seconds())
 		r.writer.submit(next)
@@ -185,8 +191,8 @@ func (r *run) epoch() error {
 	r.engine.settle()
 	r.merging = r.engine.flow.Merge(0)
 	r.report()
-	if outcome.Stop != nil {
-		return errors.New(outcome.Stop.Error() + "; to pass over bad messages, give the table on_error = 'dead_letter'")
+	if r.publishable || r.backlog.stuck() {
+		return r.stopping
 	}
 	return nil
 }

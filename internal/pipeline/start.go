@@ -120,7 +120,7 @@ func (t topics) reaches(name, id string, next []int64) bool {
 			return false
 		}
 	}
-	return id == t[name].ID
+	return sameID(id, t[name].ID)
 }
 
 // planInput decides where a table's topic is read from, and how far before anything is published.
@@ -165,7 +165,7 @@ func (r *run) observeOutput(ctx context.Context, o *output, checkpointed []int64
 		entry.Key = append(entry.Key, view.Columns[column].Name)
 	}
 	committed, known := r.committed.Outputs[name]
-	if known = known && committed.ID == entry.ID; known {
+	if known = known && sameID(committed.ID, entry.ID); known {
 		entry.Partitions = committed.Partitions
 	}
 	switch used := slices.Max(r.topics.ends(name)) > 0; {

@@ -79,11 +79,8 @@ func (t topics) ends(name string) []int64 {
 	return t.offsets(name, func(b topic.Bounds) int64 { return b.End })
 }
 
-func setOffsets(into topic.Offsets, name string, byPartition []int64) {
-	for i, offset := range byPartition {
-		into[topic.Partition{Topic: name, Index: int32(i)}] = offset
-	}
-}
+// sameID allows for brokers without topic ids, whose topics each get one in an upgrade.
+func sameID(a, b string) bool { return a == b || a == "" || b == "" }
 
 // watch returns errTopicsChanged once a topic is gone, is another of the same name, or
 // has gained partitions. Reading alone would never show the last.
