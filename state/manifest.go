@@ -46,8 +46,8 @@ type manifest struct {
 	Arrangements map[string][][]batchID `json:"arrangements"`
 }
 
-func (s *Store) readManifest() (*manifest, error) {
-	encoded, closer, err := s.db.Get(manifestKey)
+func (s *Store) readManifest(db *pebble.DB) (*manifest, error) {
+	encoded, closer, err := db.Get(manifestKey)
 	if errors.Is(err, pebble.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
@@ -98,8 +98,8 @@ func (s *Store) Position() (Position, bool) {
 // Load reads the checkpoint's batches.
 func (s *Store) Load() (Arrangements, error) {
 	s.ids = map[*arrange.Batch]batchID{}
-	if s.manifest == nil {
-		return nil, nil
+	if s.manifest == nil || s.failure != nil {
+		return nil, s.failure
 	}
 	loaded, byID := Arrangements{}, map[batchID]*arrange.Batch{}
 	for id := range s.manifest.batchIDs() {
@@ -123,7 +123,7 @@ func (s *Store) Load() (Arrangements, error) {
 // Save replaces the checkpoint, writing only the batches that are new since the last
 // Save or Load. If it fails, or the machine does, the old one or the new one is whole.
 func (s *Store) Save(position Position, arrangements Arrangements) error {
-	if err := s.save(position, arrangements); err != nil {
+	if err := s.guard(func() error { return s.save(position, arrangements) }); err != nil {
 		return fmt.Errorf("writing a checkpoint to %s: %w", s.dir, err)
 	}
 	return nil

@@ -25,6 +25,7 @@ type Store struct {
 	options *pebble.Options
 	db      *pebble.DB
 	lock    *pebble.Lock
+	failure error // once set, db is nil
 
 	manifest *manifest                  // nil until there is a checkpoint
 	ids      map[*arrange.Batch]batchID // of the batches in memory that the manifest lists
@@ -55,16 +56,55 @@ func open(fs vfs.FS, dir string, logger *slog.Logger) (*Store, error) {
 	// Hashes make up much of a block, so compression would cost more than it saved.
 	s.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	s.options.EnsureDefaults()
-	if s.db, err = pebble.Open(dir, s.options); err != nil {
-		return nil, errors.Join(s.unreadable(err), lock.Close())
-	}
-	if s.manifest, err = s.readManifest(); err == nil {
-		err = s.sweep()
+	if err = s.inspect(); err == nil {
+		err = s.guard(s.openForWriting)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// inspect reads the manifest without writing, so that a folder of another format is left as it is.
+func (s *Store) inspect() error {
+	options := s.options.Clone()
+	options.ReadOnly = true
+	db, err := pebble.Open(s.dir, options)
+	if errors.Is(err, pebble.ErrDBDoesNotExist) {
+		return nil
+	} else if err != nil {
+		return s.unreadable(err)
+	}
+	s.manifest, err = s.readManifest(db)
+	return errors.Join(err, db.Close())
+}
+
+func (s *Store) openForWriting() (err error) {
+	if s.db, err = pebble.Open(s.dir, s.options); err != nil {
+		return s.unreadable(err)
+	}
+	return s.sweep()
+}
+
+// fatalError is Pebble giving up, as it does when a write to one of its logs fails.
+type fatalError struct{ error }
+
+// guard returns a fatalError instead of panicking with it. Pebble may then hold locks
+// for ever, so it is not called again, not even to close it.
+func (s *Store) guard(use func() error) (err error) {
+	if s.failure != nil {
+		return s.failure
+	}
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case fatalError:
+			s.db, s.failure, err = nil, cause, cause
+		default:
+			panic(cause)
+		}
+	}()
+	return use()
 }
 
 // makeDir syncs the parent too, or a power cut could take the new folder with it.
@@ -83,7 +123,12 @@ func makeDir(fs vfs.FS, dir string) error {
 }
 
 // Close releases the folder.
-func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Close()) }
+func (s *Store) Close() error {
+	if s.db == nil {
+		return s.lock.Close()
+	}
+	return errors.Join(s.db.Close(), s.lock.Close())
+}
 
 func (s *Store) unreadable(cause error) error {
 	return fmt.Errorf("cannot read the state folder %s: %w; if it is damaged, remove it and viewd rebuilds it from the input topics", s.dir, cause)
@@ -101,5 +146,5 @@ func (l pebbleLogger) Errorf(format string, args ...any) {
 
 // Fatalf must not return.
 func (l pebbleLogger) Fatalf(format string, args ...any) {
-	panic("the state folder failed: " + fmt.Sprintf(format, args...))
+	panic(fatalError{errors.New("the state folder failed: " + fmt.Sprintf(format, args...))})
 }
