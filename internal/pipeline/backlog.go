@@ -34,6 +34,13 @@ type input struct {
 	stopped    bool // applied is at a bad message, and goes no further
 }
 
+func (in *input) fetched() int64 {
+	if len(in.waiting) == 0 {
+		return in.applied
+	}
+	return in.waiting[len(in.waiting)-1].Next
+}
+
 type heldChunk struct {
 	topic.Chunk
 	lease *lease
@@ -97,11 +104,7 @@ func (b *backlog) full() bool { return b.bytes >= b.limit }
 // shown no point between transactions for the whole grace. With several transactional
 // writers there may never be one, and then it is cut where it stands.
 func (b *backlog) overlapped(in *input, now time.Time) bool {
-	fetched := in.applied
-	if len(in.waiting) > 0 {
-		fetched = in.waiting[len(in.waiting)-1].Next
-	}
-	return !in.openSince.IsZero() && fetched >= in.stable && now.Sub(in.openSince) >= b.grace
+	return !in.openSince.IsZero() && in.fetched() >= in.stable && now.Sub(in.openSince) >= b.grace
 }
 
 // cuttable is how many of a partition's chunks an epoch may take.
@@ -190,6 +193,11 @@ func (b *backlog) consistent() bool {
 // caughtUp reports whether all that the topics held at start is applied.
 func (b *backlog) caughtUp() bool {
 	return !slices.ContainsFunc(b.inputs, func(in *input) bool { return in.applied < in.end })
+}
+
+// endsFetched reports whether the last of what the topics held at start waits to be applied.
+func (b *backlog) endsFetched() bool {
+	return !b.caughtUp() && !slices.ContainsFunc(b.inputs, func(in *input) bool { return in.fetched() < in.end })
 }
 
 func (b *backlog) close() {

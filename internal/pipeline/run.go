@@ -127,7 +127,7 @@ func (r *run) gather(ctx context.Context) error {
 		if r.checkpointDue(now) {
 			r.writer.submit(commit{checkpoint: r.checkpoint()})
 		}
-		if ready && (r.backlog.full() || !now.Before(due)) {
+		if ready && (r.backlog.full() || r.backlog.endsFetched() || !now.Before(due)) {
 			return nil
 		}
 		wait := time.Hour
