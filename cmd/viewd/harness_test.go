@@ -172,8 +172,8 @@ func (f *fixture) configure(listen string) {
 	write(f.t, f.dir, "viewd.yaml", fmt.Sprintf("name: %s\nkafka:\n  brokers: %q\ncommit_interval: 10ms\nhttp:\n  listen: %q\n", f.name, strings.Join(f.brokers, ","), listen))
 }
 
-func (f *fixture) put(id int, group, n string) {
-	f.Produce(kafkatest.Record(f.input, fmt.Sprint(id), fmt.Sprintf(`{"g":%q,"n":%s}`, group, n)))
+func (f *fixture) put(id int, n string) {
+	f.Produce(kafkatest.Record(f.input, fmt.Sprint(id), fmt.Sprintf(`{"g":"a","n":%s}`, n)))
 }
 
 // published is the values in the output topic, with spaces between them.

@@ -17,8 +17,8 @@ import (
 func fedFixture(t *testing.T, brokers []string) *fixture {
 	f := newFixture(t, brokers)
 	f.Create(f.input, 1)
-	f.put(1, "a", "2")
-	f.put(2, "a", "3")
+	f.put(1, "2")
+	f.put(2, "3")
 	return f
 }
 
@@ -26,7 +26,7 @@ func TestRunOnce(t *testing.T) {
 	t.Parallel()
 	f := fedFixture(t, kafkatest.Brokers(t))
 	equal(t, viewd(t, "run", "--once", f.dir).exits(exitDone, "caught up").stdout.String(), "")
-	f.put(1, "a", "4")
+	f.put(1, "4")
 	equal(t, viewd(t, "run", "--once", "--log-level", "warn", f.dir).exits(exitDone).stderr.String(), "")
 	equal(t, f.published(), `{"g":"a","n":5} {"g":"a","n":7}`)
 }
@@ -34,8 +34,8 @@ func TestRunOnce(t *testing.T) {
 func TestBadMessageStopsAfterAllBeforeIt(t *testing.T) {
 	t.Parallel()
 	f := fedFixture(t, kafkatest.Brokers(t))
-	f.put(3, "a", `"many"`)
-	f.put(4, "a", "100")
+	f.put(3, `"many"`)
+	f.put(4, "100")
 	for range 2 {
 		viewd(t, "run", f.dir).exits(exitFailed, `table "items" in topic `+f.input+`, partition 0, offset 2, column "n"`, "many", "dead_letter")
 		equal(t, f.published(), `{"g":"a","n":5}`)
@@ -87,7 +87,7 @@ func TestSecondCopyFencesNobody(t *testing.T) {
 	elsewhere := f.copy(first.httpAddress())
 	viewd(t, "run", elsewhere).exits(exitFailed, first.httpAddress(), "already in use", "http.listen")
 
-	f.put(3, "a", "1")
+	f.put(3, "1")
 	first.await("a correction", func() bool { return f.published() == `{"g":"a","n":5} {"g":"a","n":6}` })
 	must(t, first.child.Signal(os.Interrupt))
 	first.exits(exitDone)
@@ -99,7 +99,7 @@ func TestFencedProcessExits(t *testing.T) {
 	first := viewd(t, "run", f.dir)
 	first.awaitReady()
 	viewd(t, "run", "--once", f.copy(freePort)).exits(exitDone)
-	f.put(3, "a", "1")
+	f.put(3, "1")
 	first.exits(exitFailed, "taken over")
 	equal(t, f.published(), `{"g":"a","n":5}`)
 }

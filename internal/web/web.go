@@ -56,7 +56,9 @@ func Serve(ctx context.Context, listener net.Listener, status Status, logger *sl
 	if server.Shutdown(grace) != nil {
 		server.Close()
 	}
-	<-ended
+	if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
 
