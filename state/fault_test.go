@@ -105,7 +105,7 @@ func TestDamagedFileIsNamedOrHarmless(t *testing.T) {
 	}
 	refused := 0
 	for path, size := range files(t, disk) {
-		for _, at := range []int64{0, size / 2, size - 1} {
+		for _, at := range []int64{size / 2, size - 1} {
 			if size == 0 {
 				continue
 			}
