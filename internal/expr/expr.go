@@ -22,6 +22,7 @@ const (
 	OpOr                 // likewise
 	OpCase               // condition, result, condition, result, ..., else
 	OpCoalesce           // the first of Args that is not NULL
+	OpOuter              // field Index of the row that the subquery Name is applied to; planned away before it can run
 )
 
 // Expr is a typed expression tree. It is plain data and never changes once built.
@@ -36,6 +37,18 @@ type Expr struct {
 
 // Column reads one field of the input row.
 func Column(index int, t row.Type) *Expr { return &Expr{Op: OpColumn, Type: t, Index: index} }
+
+// Outer reads one field of an enclosing query's row.
+func Outer(name string, index int, t row.Type) *Expr {
+	return &Expr{Op: OpOuter, Type: t, Index: index, Name: name}
+}
+
+// SetCall is a resolved call of a set-returning function.
+type SetCall struct {
+	Name    string
+	Args    []*Expr
+	Columns []row.Column // of the rows that it gives, under their default names
+}
 
 // Const is a constant; a nil value is NULL.
 func Const(value row.Datum, t row.Type) *Expr { return &Expr{Op: OpConst, Type: t, Value: value} }

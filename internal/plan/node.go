@@ -68,22 +68,29 @@ type Aggregate struct {
 // AggregateFunc names an aggregate function.
 type AggregateFunc string
 
-// The aggregate functions. Each passes over NULL arguments.
+// The aggregate functions. All but Collect pass over NULL arguments. SQL's other
+// aggregates are expressions over these.
 const (
 	Count AggregateFunc = "count"
 	Sum   AggregateFunc = "sum"
 	Avg   AggregateFunc = "avg"
 	Min   AggregateFunc = "min" // of any kind that row.Compare orders
 	Max   AggregateFunc = "max"
+	// Collect is array_agg: an array of the arguments, or NULL if there are none.
+	Collect AggregateFunc = "array_agg"
 )
 
 // AggregateCall is one aggregate of an Aggregate. count(*) counts a constant, and
-// FILTER is a CASE around the argument.
+// except for Collect, FILTER is a CASE around the argument.
 type AggregateCall struct {
 	Func     AggregateFunc
 	Arg      *expr.Expr
 	Distinct bool
 	Type     row.Type // of the result, by PostgreSQL's rules
+
+	// For Collect only. With Distinct, OrderBy reads nothing but Arg, and ties follow Arg.
+	OrderBy []SortKey
+	Filter  *expr.Expr // nil for every row
 }
 
 // Union adds its inputs up, as UNION ALL does. Their columns have the same kinds.

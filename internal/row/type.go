@@ -20,16 +20,44 @@ const (
 	Timestamp
 	Timestamptz
 	JSONB
+	Time
+	Interval
+	UUID
+	Bytea
+	Varchar // the same datum as Text; its length is the Type's Precision
 )
+
+// array is set in the kind of a one-dimensional array, whose datum is a row of its elements.
+const array Kind = 0x40
+
+// ArrayOf is the kind of an array of elements, which are not arrays themselves.
+func ArrayOf(element Kind) Kind { return element | array }
+
+// IsArray reports whether k is an array's kind.
+func (k Kind) IsArray() bool { return k&(array|0x80) == array }
+
+// Element is the kind of an array's elements, and k itself for any other.
+func (k Kind) Element() Kind {
+	if k.IsArray() {
+		return k &^ array
+	}
+	return k
+}
 
 var kindNames = [...]string{
 	Unknown: "unknown", Boolean: "boolean", Int2: "smallint", Int4: "integer", Int8: "bigint",
 	Numeric: "numeric", Float4: "real", Float8: "double precision", Text: "text", Date: "date",
 	Timestamp: "timestamp without time zone", Timestamptz: "timestamp with time zone", JSONB: "jsonb",
+	Time: "time without time zone", Interval: "interval", UUID: "uuid", Bytea: "bytea", Varchar: "character varying",
 }
 
 // String is the name that PostgreSQL's messages use.
-func (k Kind) String() string { return kindNames[k] }
+func (k Kind) String() string {
+	if k.IsArray() {
+		return kindNames[k.Element()] + "[]"
+	}
+	return kindNames[k]
+}
 
 // Type is a kind with its modifiers, as in numeric(10,2) or timestamp(3).
 type Type struct {
@@ -59,7 +87,8 @@ func (t Type) String() string {
 // Canonical reports whether equal values of this kind always have equal bytes.
 // Where they need not (1.0 and 1.00, 0 and -0), a key holds AppendCanonical's form.
 func (k Kind) Canonical() bool {
-	return k != Numeric && k != Float4 && k != Float8 && k != JSONB
+	k = k.Element()
+	return k != Numeric && k != Float4 && k != Float8 && k != JSONB && k != Interval
 }
 
 // Column is a named field of a row.
