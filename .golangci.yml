@@ -101,7 +101,7 @@ linters:
         demo:
           files: ["${base-path}/internal/demo/**", "!$test"]
           <<: *only-lower-rows
-          allow: [viewd/internal/demo, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
+          allow: [viewd/internal/demo, viewd/examples, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
             viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
             viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
             viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]

@@ -51,7 +51,11 @@ func (b *Builder) StartKey(key Key) { b.key, b.keyOpen = key, false }
 
 // Add appends a record under the current key.
 func (b *Builder) Add(value []byte, at lattice.Time, diff int64) {
-	b.makeRoom(len(b.key.Bytes) + len(value) + maxRecordOverhead)
+	size := len(value) + maxRecordOverhead
+	if !b.keyOpen {
+		size += len(b.key.Bytes)
+	}
+	b.makeRoom(size)
 	head := len(b.data)
 	data, flags := append(b.data, 0), byte(0)
 	if !b.keyOpen {

@@ -61,21 +61,15 @@ func (r *Reader) Peek() (key Key, ok bool) {
 }
 
 // Seek makes key the current one, and reports whether any batch has records under it.
-func (r *Reader) Seek(key Key) bool {
+func (r *Reader) Seek(key Key) bool { return r.SeekIn(0, len(r.cursors), key) }
+
+// SeekIn is Seek in the batches from first up to end, counted as Reset was given them.
+func (r *Reader) SeekIn(first, end int, key Key) bool {
 	r.open = r.open[:0]
-	for i := range r.cursors {
+	for i := first; i < end; i++ {
 		if c := &r.cursors[i]; c.seek(key) {
 			r.open = append(r.open, c)
 		}
-	}
-	return len(r.open) > 0
-}
-
-// SeekIn is Seek in batch i alone, counted as Reset was given them.
-func (r *Reader) SeekIn(i int, key Key) bool {
-	r.open = r.open[:0]
-	if c := &r.cursors[i]; c.seek(key) {
-		r.open = append(r.open, c)
 	}
 	return len(r.open) > 0
 }

@@ -111,7 +111,7 @@ func (k *keyedRows) lookup(key arrange.Key) (value []byte, found bool) {
 		newest := sort.Search(len(batches), func(i int) bool { return batches[i].FirstEpoch() > written }) - 1
 		for i := newest; i >= 0 && !decided; i-- {
 			k.work++
-			k.reader.SeekIn(i, key)
+			k.reader.SeekIn(i, i+1, key)
 			for v, count := k.reader.NextCount(); count != 0; v, count = k.reader.NextCount() {
 				if decided = true; count > 0 {
 					value, found = v, true

@@ -3,12 +3,10 @@
 package reduce
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
 	"viewd/arrange"
-	"viewd/internal/invariants"
 	"viewd/internal/lattice"
 	"viewd/walk"
 )
@@ -26,6 +24,10 @@ type Step struct {
 	Output []*arrange.Batch // what earlier steps returned
 
 	Lower, Upper lattice.Frontier
+
+	// Only, if set, is the one time in the step. It is a hint, which makes a run of such
+	// steps cheap for keys with long histories.
+	Only *lattice.Time
 }
 
 // Result is what a Step gave.
@@ -37,12 +39,16 @@ type Result struct {
 	InputWaste, OutputWaste int
 }
 
-// Operator is one worker's share of a reduction. Between steps it keeps only the
+// Operator is one worker's share of a reduction. Between steps it needs only the
 // keys and times at which it has still to evaluate.
 type Operator struct {
 	logic   Logic
 	budget  int
 	pending pending
+
+	sweeps      map[string]*sweep
+	sweepEpoch  uint64
+	longHistory int
 
 	walker      walk.Walker
 	wave        Wave
@@ -56,19 +62,19 @@ type Operator struct {
 type evaluation struct {
 	at    lattice.Time
 	group int
-	entry int // in the wave, or noInput
+	entry int    // in the wave, or noInput
+	sweep *sweep // if the key has one
 }
 
 const noInput = -1
 
-type correction struct {
-	value []byte
-	at    lattice.Time
-	diff  int64
+// New returns an operator whose windows hold about budget records.
+func New(logic Logic, budget int) *Operator {
+	return &Operator{logic: logic, budget: budget, longHistory: defaultLongHistory}
 }
 
-// New returns an operator whose windows hold about budget records.
-func New(logic Logic, budget int) *Operator { return &Operator{logic: logic, budget: budget} }
+// Skip must be called in place of Retire for a step whose novel batches it is not given.
+func (o *Operator) Skip() { o.sweeps = nil }
 
 // Pending returns the first time, in sort order, for which Retire must run even if
 // no input arrives.
@@ -81,19 +87,19 @@ func (o *Operator) Pending() (lattice.Time, bool) {
 
 // Retire settles the output at every time in the step, however many there are.
 func (o *Operator) Retire(step Step) Result {
-	due := o.pending.takeDue(step.Upper)
-	o.walker.Start(walk.Sources{Novel: step.Novel, Prior: step.Prior, Output: step.Output, Due: due, Lower: step.Lower})
+	sources := walk.Sources{Novel: step.Novel, Prior: step.Prior, Output: step.Output, Due: o.pending.takeDue(step.Upper), Lower: step.Lower}
+	if step.Only == nil || step.Only.Epoch != o.sweepEpoch {
+		o.sweeps = nil
+	} else if len(o.sweeps) > 0 {
+		sources.Known = func(key arrange.Key) bool { return o.advanceSweep(key, *step.Only) }
+	}
+	o.walker.Start(sources)
 	builder := arrange.NewBuilder(step.Lower.Floor())
 	for window := o.walker.Next(o.budget); window != nil; window = o.walker.Next(o.budget) {
 		// What logic wants depends on the input alone, so a whole window can be
 		// asked for at once, before any correction is known.
 		for i := range window.Groups {
-			for _, at := range o.interestingTimes(&window.Groups[i], step.Upper) {
-				if invariants.Enabled && (!step.Lower.Beyond(at) || step.Upper.Beyond(at)) {
-					panic(fmt.Sprintf("reduce: evaluating at %v, outside [%v, %v)", at, step.Lower, step.Upper))
-				}
-				o.evaluations = append(o.evaluations, evaluation{at, i, o.accumulate(window, &window.Groups[i], at)})
-			}
+			o.ask(window, i, &step)
 		}
 		if o.wave.Len() > 0 {
 			o.logic(&o.wave)
@@ -104,15 +110,69 @@ func (o *Operator) Retire(step Step) Result {
 	}
 	result := Result{Corrections: builder.Finish()}
 	result.InputWaste, result.OutputWaste = o.walker.Stop()
+	if cap(o.corrections) > o.budget {
+		o.corrections = nil // grown by one large key
+	}
 	clear(o.corrections[:cap(o.corrections)])
 	return result
+}
+
+// ask adds a key's evaluations to the wave, and notes the times that must wait.
+func (o *Operator) ask(window *walk.Window, index int, step *Step) {
+	group, first := &window.Groups[index], len(o.evaluations)
+	if s := o.sweepOf(window, group, step); s != nil {
+		o.later = s.later(o.later[:0])
+		o.wave.inputs = append(o.wave.inputs, s.sides[inputSide]...)
+		o.evaluations = append(o.evaluations, evaluation{s.at, index, o.wave.endEntry(group.Key.Bytes), s})
+	} else {
+		for _, at := range o.interestingTimes(group, step.Upper) {
+			o.evaluations = append(o.evaluations, evaluation{at, index, o.accumulate(window, group, at), nil})
+		}
+	}
+	for _, at := range o.later {
+		o.pending.add(group.Key, at)
+	}
+	for _, e := range o.evaluations[first:] {
+		if !step.Lower.Beyond(e.at) || step.Upper.Beyond(e.at) {
+			panic(fmt.Sprintf("reduce: evaluating at %v, outside [%v, %v)", e.at, step.Lower, step.Upper))
+		}
+	}
+}
+
+func (o *Operator) advanceSweep(key arrange.Key, to lattice.Time) bool {
+	s := o.sweeps[string(key.Bytes)]
+	if s != nil && !s.advance(to) {
+		delete(o.sweeps, string(key.Bytes))
+		return false
+	}
+	return s != nil
+}
+
+// sweepOf returns a key's sweep, with the novel records added, if it has or deserves one.
+func (o *Operator) sweepOf(window *walk.Window, group *walk.Group, step *Step) *sweep {
+	if step.Only == nil {
+		return nil
+	}
+	s := o.sweeps[string(group.Key.Bytes)]
+	switch {
+	case s != nil:
+		for _, r := range group.Input {
+			s.add(inputSide, Count{window.Value(r.Value), r.Diff})
+		}
+	case repeats(group.Input)+repeats(group.Output) >= o.longHistory:
+		if s = newSweep(window, group, *step.Only); o.sweeps == nil {
+			o.sweeps, o.sweepEpoch = map[string]*sweep{}, step.Only.Epoch
+		}
+		o.sweeps[string(group.Key.Bytes)] = s
+	}
+	return s
 }
 
 // interestingTimes returns, in sort order, the times in this step at which a key's
 // output may be wrong: its seeds, closed under joins with each other and with the
 // times of its input and output.
 //
-// Joins that fall beyond upper become pending. Only the least of them need to,
+// Joins that fall beyond upper go to o.later, to be pending. Only the least of them need to,
 // because when one falls due it is a seed, and joining finds the greater ones again.
 func (o *Operator) interestingTimes(group *walk.Group, upper lattice.Frontier) []lattice.Time {
 	o.times, o.later = append(o.times[:0], group.Seeds...), o.later[:0]
@@ -131,9 +191,6 @@ func (o *Operator) interestingTimes(group *walk.Group, upper lattice.Frontier) [
 			}
 		}
 	}
-	for _, at := range o.later {
-		o.pending.add(group.Key, at)
-	}
 	return o.times
 }
 
@@ -149,7 +206,7 @@ func (o *Operator) reach(at lattice.Time, upper lattice.Frontier) {
 
 // accumulate adds a key's input at one time to the wave, and returns its entry.
 func (o *Operator) accumulate(window *walk.Window, group *walk.Group, at lattice.Time) int {
-	wave, first := &o.wave, len(o.wave.inputs)
+	wave := &o.wave
 	for i := 0; i < len(group.Input); {
 		value, count := group.Input[i].Value, int64(0)
 		for ; i < len(group.Input) && group.Input[i].Value == value; i++ {
@@ -161,80 +218,5 @@ func (o *Operator) accumulate(window *walk.Window, group *walk.Group, at lattice
 			wave.inputs = append(wave.inputs, Count{window.Value(value), count})
 		}
 	}
-	if len(wave.inputs) == first {
-		return noInput
-	}
-	wave.entries = append(wave.entries, waveEntry{group.Key.Bytes, len(wave.inputs)})
-	return len(wave.entries) - 1
-}
-
-// correct writes, for each evaluation, what logic wants less what the output has.
-func (o *Operator) correct(window *walk.Window, builder *arrange.Builder) {
-	wanted := o.wave.outputs
-	for i := 0; i < len(o.evaluations); {
-		first, group := i, &window.Groups[o.evaluations[i].group]
-		made := o.corrections[:0]
-		for ; i < len(o.evaluations) && o.evaluations[i].group == o.evaluations[first].group; i++ {
-			at, earlier := o.evaluations[i].at, len(made)
-			for ; len(wanted) > 0 && wanted[0].entry == o.evaluations[i].entry; wanted = wanted[1:] {
-				made = append(made, correction{o.wave.arena[wanted[0].start:wanted[0].end], at, wanted[0].diff})
-			}
-			for _, record := range group.Output {
-				if record.Time.LessEqual(at) {
-					made = append(made, correction{window.Value(record.Value), at, -record.Diff})
-				}
-			}
-			for j := range earlier {
-				if made[j].at.LessEqual(at) {
-					made = append(made, correction{made[j].value, at, -made[j].diff})
-				}
-			}
-			made = made[:earlier+consolidate(made[earlier:])]
-		}
-		if i-first > 1 {
-			consolidate(made) // only sorts: the times differ
-		}
-		builder.StartKey(group.Key)
-		for _, c := range made {
-			builder.Add(c.value, c.at, c.diff)
-		}
-		o.corrections = made
-	}
-	if len(wanted) > 0 {
-		panic("reduce: logic emitted its outputs out of order")
-	}
-}
-
-// consolidate sorts and sums corrections in place, and returns how many are left.
-func consolidate(list []correction) (kept int) {
-	if len(list) == 2 && list[0].at == list[1].at { // a row replaced, or found unchanged
-		switch order := bytes.Compare(list[0].value, list[1].value); {
-		case order == 0 && list[0].diff == -list[1].diff:
-			return 0
-		case order != 0 && list[0].diff != 0 && list[1].diff != 0:
-			if order > 0 {
-				list[0], list[1] = list[1], list[0]
-			}
-			return 2
-		}
-	}
-	slices.SortFunc(list, compareCorrections)
-	for i := 0; i < len(list); {
-		sum := list[i]
-		for i++; i < len(list) && compareCorrections(list[i], sum) == 0; i++ {
-			sum.diff += list[i].diff
-		}
-		if sum.diff != 0 {
-			list[kept] = sum
-			kept++
-		}
-	}
-	return kept
-}
-
-func compareCorrections(a, b correction) int {
-	if order := bytes.Compare(a.value, b.value); order != 0 {
-		return order
-	}
-	return a.at.Compare(b.at)
+	return wave.endEntry(group.Key.Bytes)
 }

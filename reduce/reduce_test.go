@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"viewd/arrange"
@@ -36,6 +37,7 @@ type driver struct {
 	operator      *Operator
 	input, output arrange.Spine
 	lower         lattice.Frontier
+	only          *lattice.Time
 	calls, inputs int // of the logic
 }
 
@@ -71,7 +73,7 @@ func (d *driver) retire(upper lattice.Frontier, novel ...update) (corrections []
 	for _, u := range novel {
 		batches = append(batches, d.batch(u))
 	}
-	result := d.operator.Retire(Step{Novel: batches, Prior: d.input.Batches(), Output: d.output.Batches(), Lower: d.lower, Upper: upper})
+	result := d.operator.Retire(Step{Novel: batches, Prior: d.input.Batches(), Output: d.output.Batches(), Lower: d.lower, Upper: upper, Only: d.only})
 	for _, batch := range batches {
 		d.input.Insert(batch)
 	}
@@ -138,7 +140,8 @@ func checkHistory(t *testing.T, rng *rand.Rand, remaining []lattice.Time) {
 	logic := []plainLogic{maximum, everything}[rng.IntN(2)]
 	hash := []arrange.Hash{arrange.SeededHash(rng.Uint64()), twoHashes}[rng.IntN(2)]
 	fast, plain := newDriver(logic, hash, []int{1, 2, 7, DefaultBudget}[rng.IntN(4)]), &reference{logic: logic}
-	keys, stride, density := 1+rng.IntN(5), 1+rng.IntN(6), 1+rng.IntN(4)
+	keys, stride, density := 1+rng.IntN(5), 1+rng.IntN(2)*rng.IntN(6), 1+rng.IntN(4)
+	fast.operator.longHistory = []int{0, 2, defaultLongHistory}[rng.IntN(3)]
 	var output []update
 	for len(remaining) > 0 {
 		var retired []lattice.Time
@@ -152,6 +155,9 @@ func checkHistory(t *testing.T, rng *rand.Rand, remaining []lattice.Time) {
 			}
 		}
 		upper := least(remaining)
+		if fast.only = nil; len(retired) == 1 {
+			fast.only = &retired[0]
+		}
 		corrections := fast.retire(upper, novel...)
 		expect(t, corrections, plain.retire(novel, upper)...)
 		output = append(output, corrections...)
@@ -261,5 +267,26 @@ func TestLogicGetsWavesOfManyKeys(t *testing.T) {
 	}
 	if d.retire(nil, novel...); d.calls != 3 || d.inputs != 300 {
 		t.Errorf("%d calls for %d keys, want 3 for 300", d.calls, d.inputs)
+	}
+}
+
+func TestEvaluatingOutsideTheStepPanics(t *testing.T) {
+	defer func() {
+		if message := fmt.Sprint(recover()); !strings.Contains(message, "outside") {
+			t.Errorf("got %s", message)
+		}
+	}()
+	newDriver(maximum, oneHash, DefaultBudget).retire(lattice.Frontier{at(1)}, update{"k", "v", at(1), 1})
+}
+
+// From the sweep on, the driver hands over no history at all.
+func TestAKeyWithALongHistoryIsNotReadAgainAtEachIteration(t *testing.T) {
+	d := newDriver(maximum, oneHash, DefaultBudget)
+	for i := range 100 {
+		changes := []update{{"k", fmt.Sprint(1000 + i), at(0, i), 1}, {"k", fmt.Sprint(999 + i), at(0, i), -1}}[:min(i+1, 2)]
+		if d.only = &changes[0].at; i > defaultLongHistory {
+			d.input, d.output = arrange.Spine{}, arrange.Spine{}
+		}
+		expect(t, d.retire(lattice.Frontier{at(0, i+1), at(1)}, changes...), changes...)
 	}
 }

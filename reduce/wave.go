@@ -49,6 +49,15 @@ func (w *Wave) Emit(i int, value []byte, diff int64) {
 	w.arena = append(w.arena, value...)
 }
 
+// endEntry makes an input of the values added since the last, or returns noInput if there are none.
+func (w *Wave) endEntry(key []byte) int {
+	if last := len(w.entries) - 1; len(w.inputs) == 0 || last >= 0 && w.entries[last].inputEnd == len(w.inputs) {
+		return noInput
+	}
+	w.entries = append(w.entries, waveEntry{key, len(w.inputs)})
+	return len(w.entries) - 1
+}
+
 func (w *Wave) reset() {
 	clear(w.entries)
 	clear(w.inputs)

@@ -21,6 +21,10 @@ type Sources struct {
 	// Lower is the reduction's lower frontier. It evaluates only at times beyond
 	// Lower, and at those, history advanced to Lower accumulates as the original does.
 	Lower lattice.Frontier
+
+	// Known, if set, reports the keys whose history the caller has at hand. Their groups
+	// have only the novel records.
+	Known func(arrange.Key) bool
 }
 
 // Walker walks Sources a window at a time. The zero value is ready for Start, and
@@ -28,6 +32,8 @@ type Sources struct {
 type Walker struct {
 	input, output, due arrange.Reader
 	floor              lattice.Time
+	novel              int
+	known              func(arrange.Key) bool
 	window             Window
 
 	inputKept, outputKept  int
@@ -39,7 +45,7 @@ func (w *Walker) Start(sources Sources) {
 	w.input.Reset(sources.Novel, sources.Prior)
 	w.output.Reset(nil, sources.Output)
 	w.due.Reset(sources.Due)
-	w.floor = sources.Lower.Floor()
+	w.floor, w.novel, w.known = sources.Lower.Floor(), len(sources.Novel), sources.Known
 	w.inputKept, w.outputKept = 0, 0
 }
 
@@ -97,7 +103,12 @@ func (w *Walker) gather(key arrange.Key) Group {
 		}
 	}
 
-	w.input.Seek(key)
+	if w.known != nil && w.known(key) {
+		w.input.SeekIn(0, w.novel, key)
+	} else {
+		w.input.Seek(key)
+		w.output.Seek(key)
+	}
 	for value, history := w.input.NextValue(); len(history) > 0; value, history = w.input.NextValue() {
 		// Seeds come before netting. A novel retraction may cancel its own advanced
 		// history and leave no record, and the output it made stale must still go.
@@ -111,7 +122,6 @@ func (w *Walker) gather(key arrange.Key) Group {
 	}
 
 	firstOutput := len(window.records)
-	w.output.Seek(key)
 	for value, history := w.output.NextValue(); len(history) > 0; value, history = w.output.NextValue() {
 		window.add(value, arrange.Consolidate(history, w.floor))
 	}

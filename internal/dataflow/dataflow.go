@@ -33,6 +33,7 @@ type Dataflow struct {
 	root         *scope
 	arrangements []*arrangement
 	faults       []*faults
+	joins        []*joiner
 	views        []*View
 	fingerprint  identity
 	started      bool
@@ -91,6 +92,9 @@ func (d *Dataflow) Step(epoch uint64) error {
 	now := d.root.moment(lattice.At(epoch))
 	for _, op := range d.root.operators {
 		op.step(now)
+	}
+	for _, join := range d.joins {
+		join.checkCounts(now)
 	}
 	for _, f := range d.faults {
 		f.step(now)

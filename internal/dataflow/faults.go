@@ -1,6 +1,8 @@
 package dataflow
 
 import (
+	"encoding/binary"
+
 	"viewd/arrange"
 	"viewd/internal/lattice"
 	"viewd/internal/row"
@@ -8,7 +10,7 @@ import (
 
 // faults is the errors of one operator, as a collection: a failing row puts a record
 // in, and its retraction fails in the same way and takes the record out. A record's key
-// is the message and then the row.
+// is the message, the iteration and the row.
 type faults struct {
 	dataflow *Dataflow
 	inbox    *inbox
@@ -28,11 +30,11 @@ func (b *builder) newFaults(of *stream, kind string) *faults {
 	return f
 }
 
-// report files an error under the epoch. Summed over a recursion's iterations, only
-// the errors of its last are left.
+// report files an error under the epoch. Its iteration is in its key so that a later one
+// cannot cancel it: the rows that the recursion settles on would still owe something to it.
 func (f *faults) report(worker int, at lattice.Time, message string, failing []byte, diff int64) {
 	key, mark := row.Begin(f.keys[worker][:0])
-	f.keys[worker] = append(row.End(append(key, message...), mark), failing...)
+	f.keys[worker] = append(binary.AppendUvarint(row.End(append(key, message...), mark), at.Packed()), failing...)
 	f.inbox.sender(worker, at.Outer(0)).send(f.keys[worker], nil, diff)
 }
 
@@ -47,24 +49,38 @@ func (f *faults) step(now *moment) {
 		eachCount(&f.records.readers[worker], spine.Novel(), func(key arrange.Key, _ []byte, diff int64) {
 			prior.Seek(key)
 			_, before := prior.NextCount()
-			if f.count += abs(before+diff) - abs(before); before == 0 && f.newest == "" {
+			if f.count += weight(before+diff) - weight(before); before == 0 && f.newest == "" {
 				f.newest = messageOf(key)
 			}
 		})
 	}
 }
 
-// Counts can be negative, where what fails is a retraction of nothing.
-func abs(n int64) int64 { return max(n, -n) }
+// weight is what a record adds to the count of errors. Its own count is negative where
+// what fails is a retraction of nothing, and is capped so that the sum cannot wrap.
+func weight(count int64) int64 { return int64(min(magnitude(count), 1<<31)) }
+
+func magnitude(n int64) uint64 { return uint64(max(n, -n)) }
 
 func messageOf(key arrange.Key) string {
 	message, _ := row.Next(key.Bytes)
 	return string(message)
 }
 
+// each visits the failing rows.
+func (f *faults) each(visit func(failing []byte)) {
+	for worker, spine := range f.records.spines {
+		eachCount(&f.records.readers[worker], spine.Batches(), func(key arrange.Key, _ []byte, _ int64) {
+			_, rest := row.Next(key.Bytes)
+			_, n := binary.Uvarint(rest)
+			visit(rest[n:])
+		})
+	}
+}
+
 func (f *faults) recount() {
 	for worker, spine := range f.records.spines {
-		eachCount(&f.records.readers[worker], spine.Batches(), func(_ arrange.Key, _ []byte, count int64) { f.count += abs(count) })
+		eachCount(&f.records.readers[worker], spine.Batches(), func(_ arrange.Key, _ []byte, count int64) { f.count += weight(count) })
 	}
 }
 

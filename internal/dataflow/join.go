@@ -1,8 +1,6 @@
 package dataflow
 
 import (
-	"errors"
-	"math/bits"
 	"slices"
 
 	"viewd/arrange"
@@ -11,8 +9,6 @@ import (
 	"viewd/internal/row"
 	"viewd/reduce"
 )
-
-var errCountOverflow = errors.New("a join gives one row more than 2^63 times")
 
 // joinPiece bounds how many of a key's changes are held while the other side streams by.
 const joinPiece = 1024
@@ -25,12 +21,15 @@ type joiner struct {
 	strict      []bool // by key field: whether NULL there matches nothing
 	workers     []joinWorker
 	outlets     []outlet
+	overflows   *faults
+	ran         bool // in this epoch
 }
 
 type joinWorker struct {
 	seenLeft, seenRight uint64
 	changes, other      arrange.Reader
 	piece               []reduce.Count
+	suspects            map[string]bool // keys that gave a very large count
 }
 
 // unseen divides a spine into the batches that a reader has joined and those that it
@@ -55,6 +54,7 @@ func (op *joiner) step(now *moment) {
 	if records == 0 {
 		return
 	}
+	op.ran = true
 	op.dataflow.config.Pool.Each(records, func(worker int) {
 		w, left, right := &op.workers[worker], op.left.spines[worker], op.right.spines[worker]
 		_, novelLeft := unseen(left, &w.seenLeft)
@@ -63,8 +63,11 @@ func (op *joiner) step(now *moment) {
 		rightWaste := op.probe(worker, now, novelLeft, oldRight, true)
 		leftWaste := op.probe(worker, now, novelRight, left.Batches(), false)
 		op.outlets[worker].flush()
-		if len(now.lower) == 1 { // in a recursion, records that cancel now may be needed later
+		// Inside a recursion, records that cancel at this iteration are still needed.
+		if op.right.scope.depth == 0 {
 			right.Waste(rightWaste)
+		}
+		if op.left.scope.depth == 0 {
 			left.Waste(leftWaste)
 		}
 	})
@@ -123,8 +126,8 @@ func (op *joiner) match(w *joinWorker, out *outlet, now *moment, key []byte, cha
 		for _, match := range matches {
 			out.setTime(match.Time)
 			for _, change := range w.piece {
-				if high, low := bits.Mul64(uint64(abs(match.Diff)), uint64(abs(change.Diff))); high != 0 || int64(low) < 0 {
-					op.dataflow.fail(errCountOverflow)
+				if productReaches(magnitude(match.Diff), magnitude(change.Diff), suspectCount) {
+					w.suspect(key)
 				}
 				if out.data = append(out.data, key...); changesLeft {
 					out.add(change.Value, value, match.Diff*change.Diff)
@@ -143,10 +146,11 @@ func (b *builder) join(left, right *arrangement, strict []bool) *stream {
 		out.depend(right.stream)
 		out.appendOnly = left.appendOnly && right.appendOnly
 		workers := b.config.Pool.Count
-		out.scope.operators = append(out.scope.operators, &joiner{
+		op := &joiner{
 			dataflow: b.Dataflow, left: left, right: right, strict: strict,
-			workers: make([]joinWorker, workers), outlets: newOutlets(out, workers),
-		})
+			workers: make([]joinWorker, workers), outlets: newOutlets(out, workers), overflows: b.newFaults(out, "count"),
+		}
+		out.scope.operators, b.joins = append(out.scope.operators, op), append(b.joins, op)
 	})
 }
 

@@ -128,9 +128,9 @@ func TestViewsShareArrangements(t *testing.T) {
 		}
 		return len(flowtest.New(t, sql, dataflow.Config{}).Spines())
 	}
-	// The two tables, t by g, and each view's own rows. u is joined by its primary key.
-	if one, five := arrangements(1), arrangements(5); one != 4 || five != 8 {
-		t.Errorf("%d arrangements for one view and %d for five, want 4 and 8", one, five)
+	// The two tables, t by g, the join's errors, and each view's own rows. u is joined by its primary key.
+	if one, five := arrangements(1), arrangements(5); one != 5 || five != 9 {
+		t.Errorf("%d arrangements for one view and %d for five, want 5 and 9", one, five)
 	}
 }
 

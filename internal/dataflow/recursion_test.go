@@ -231,3 +231,64 @@ func TestAChangeToARecursionCostsWhatItTouches(t *testing.T) {
 		t.Errorf("cutting two nodes off a chain of 500 made %d batches", made)
 	}
 }
+
+func TestAnErrorOfAnEarlyIterationStays(t *testing.T) {
+	const innerLoopRunsOnce = `WITH RECURSIVE o (k, total) AS (
+		WITH RECURSIVE i (n) AS (SELECT 1 FROM o WHERE k = 0 AND NOT EXISTS (SELECT 1 FROM o WHERE k = 1) UNION ALL SELECT n + 1 FROM i WHERE n < 100)
+		SELECT 0, 0 UNION SELECT k, total FROM o UNION SELECT 1, max(n) FROM i HAVING count(*) > 0) SELECT * FROM o`
+	for want, view := range map[string]string{
+		"max_iterations":     "max_iterations = 20) AS " + innerLoopRunsOnce,
+		"max_recursion_size": "max_recursion_size = '1KiB') AS " + innerLoopRunsOnce,
+		"division by zero":   "on_error = 'hold') AS WITH RECURSIVE r (n) AS (SELECT 0 UNION SELECT 1 FROM r UNION SELECT 10 / max(n) * 0 FROM r) SELECT * FROM r",
+	} {
+		f := flowtest.New(t, "CREATE MATERIALIZED VIEW v WITH (envelope = 'diff', "+view, dataflow.Config{})
+		if f.Step(); !strings.Contains(f.View("v").SomeError(), want) {
+			t.Errorf("the error is %q, want %q; the rows are %v", f.View("v").SomeError(), want, f.Rows("v"))
+		}
+	}
+}
+
+func TestCountsThatOverflowAreAnErrorOfTheirViewUntilMended(t *testing.T) {
+	f := flowtest.New(t, edgesTable+`CREATE VIEW s AS SELECT src FROM edges;
+		CREATE MATERIALIZED VIEW flat AS SELECT count(*) FROM s a JOIN s b USING (src) JOIN s c USING (src) JOIN s d USING (src) JOIN s e USING (src) JOIN s f USING (src);
+		CREATE MATERIALIZED VIEW cubed WITH (max_iterations = 50) AS WITH RECURSIVE
+		  r (n) AS (SELECT src FROM s UNION ALL SELECT x.n FROM r x JOIN r y USING (n) JOIN r z USING (n) WHERE n > 0) SELECT count(*) FROM r;
+		CREATE MATERIALIZED VIEW size AS SELECT count(*) FROM edges`, dataflow.Config{Pool: workers.Pool{Count: 2}})
+	setEdge(f, 0, 0, true)
+	for dst := range 2000 {
+		setEdge(f, 1, dst, true)
+	}
+	f.Step()
+	if f.Expect("size", "2001"); !strings.Contains(f.View("flat").SomeError(), "copies of one row") || f.View("cubed").Errors() <= 0 {
+		t.Fatalf("the errors are %q and %q", f.View("flat").SomeError(), f.View("cubed").SomeError())
+	}
+	for dst := range 2000 { // not in the pieces that they came in
+		if setEdge(f, 1, dst, false); dst%700 == 0 {
+			f.Step()
+		}
+	}
+	f.Step()
+	f.Expect("flat", "1")
+	f.Expect("cubed", "1")
+}
+
+func TestProbesFromARecursionMergeAwayDeletedRows(t *testing.T) {
+	f := flowtest.New(t, edgesTable+`CREATE MATERIALIZED VIEW v AS WITH RECURSIVE
+		r (node) AS (SELECT 0 UNION SELECT dst FROM r JOIN edges ON src = node) SELECT count(*) FROM r`, dataflow.Config{})
+	for dst := range 3000 {
+		setEdge(f, 1+min(dst/1000, 1), 10+dst, true)
+	}
+	f.Step()
+	for dst := range 1000 {
+		setEdge(f, 1, 10+dst, false)
+	}
+	f.Step()
+	before := f.Records()
+	for round := range 10 {
+		setEdge(f, 0, 1, round%2 == 0)
+		f.Step()
+	}
+	if after := f.Records(); after > before-1900 {
+		t.Errorf("%d records before node 1 was probed, and %d after", before, after)
+	}
+}

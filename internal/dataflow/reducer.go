@@ -29,9 +29,11 @@ func (r *reduction) waiting() (lattice.Time, bool) {
 // retire brings a worker's share of the output up to date with its share of the input.
 func (r *reduction) retire(worker int, now *moment, input *arrange.Spine) *arrange.Batch {
 	output := r.output.spines[worker]
-	result := r.operators[worker].Retire(reduce.Step{
-		Novel: input.Novel(), Prior: input.Prior(), Output: output.Batches(), Lower: now.lower, Upper: now.upper,
-	})
+	step := reduce.Step{Novel: input.Novel(), Prior: input.Prior(), Output: output.Batches(), Lower: now.lower, Upper: now.upper}
+	if r.output.scope.depth > 0 {
+		step.Only = &now.at
+	}
+	result := r.operators[worker].Retire(step)
 	input.Waste(result.InputWaste)
 	output.Waste(result.OutputWaste)
 	r.output.insert(worker, now.at, result.Corrections)

@@ -71,6 +71,10 @@ func (op *sizeCheck) step(now *moment) {
 	}
 	if _, pending := op.waiting(); pending || tripped || op.ceiling > op.limit {
 		op.reducer.step(now)
+		return
+	}
+	for _, operator := range op.operators {
+		operator.Skip()
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"time"
 
-	"viewd/examples" //nolint:depguard // it is embedded text, and imports nothing of viewd's
+	"viewd/examples"
 	"viewd/internal/kafkaio"
 	"viewd/internal/pipeline"
 	"viewd/internal/plan"

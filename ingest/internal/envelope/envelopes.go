@@ -73,8 +73,8 @@ func (d *Decoder) diff() ([]Change, error) {
 		return nil, d.notThisEnvelope(`envelope 'diff' needs {"row":{...},"diff":N}`)
 	}
 	copies, ok := f.diff.Integer()
-	if !ok {
-		return nil, bad("", f.diff.Text(), `"diff" must be a whole number that fits a bigint`)
+	if !ok || int64(int32(copies)) != copies { // so that no sum of them can overflow
+		return nil, bad("", f.diff.Text(), `"diff" must be a whole number that fits an integer`)
 	}
 	changes, err := d.add(copies)
 	if copies == 0 {
