@@ -21,7 +21,7 @@ var (
 // parseJSON appends the datum of a jsonb: its text without spaces, with keys in
 // PostgreSQL's order, the last of equal keys, and numbers as numeric prints them.
 func parseJSON(dst, text []byte) ([]byte, error) {
-	if err := checkEncoding(text); err != nil {
+	if err := CheckEncoding(text); err != nil {
 		return nil, err
 	}
 	dst, rest, err := jsonLimits{end: len(dst) + maxJSONSize}.value(dst, text)

@@ -18,7 +18,7 @@ func Parse(dst []byte, t Type, text []byte) ([]byte, error) {
 	if err == nil {
 		return out, nil
 	}
-	if invalid := checkEncoding(text); invalid != nil {
+	if invalid := CheckEncoding(text); invalid != nil {
 		err = invalid
 	}
 	return dst, err
@@ -44,21 +44,41 @@ func parse(dst []byte, t Type, text []byte) ([]byte, error) {
 	case Timestamp, Timestamptz:
 		v, err := datetime.ParseTimestamp(text, t.Kind == Timestamptz)
 		return AppendInt(dst, RoundTimestamp(v, t)), err
+	case Time:
+		v, err := datetime.ParseTime(text)
+		return AppendInt(dst, RoundTimestamp(v, t)), err
+	case Interval:
+		v, err := parseSpan(t, text)
+		return AppendSpan(dst, v), err
 	case JSONB:
 		return parseJSON(dst, text)
-	case Text, Unknown:
+	case UUID:
+		return parseUUID(dst, text)
+	case Bytea:
+		return parseBytea(dst, text)
+	case Text, Varchar, Unknown:
+		return parseText(dst, t, text)
 	}
+	return parseArray(dst, t.Element(), text)
+}
+
+func parseText(dst []byte, t Type, text []byte) ([]byte, error) {
 	if dst == nil {
 		dst = []byte{} // the empty string is not NULL
 	}
-	return append(dst, text...), checkEncoding(text)
+	kept, err := FitLength(text, t)
+	if err != nil {
+		return dst, err
+	}
+	return append(dst, kept...), CheckEncoding(kept)
 }
 
 func syntaxError(k Kind, text []byte) error {
 	return fmt.Errorf(`invalid input syntax for type %s: "%s"`, k, string(text))
 }
 
-func checkEncoding(text []byte) error {
+// CheckEncoding refuses what a text cannot hold: a zero byte, or anything but UTF-8.
+func CheckEncoding(text []byte) error {
 	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package row
 
 import (
+	"encoding/hex"
 	"strconv"
 
 	"viewd/internal/row/datetime"
@@ -23,17 +24,37 @@ func AppendText(dst []byte, k Kind, d Datum) []byte {
 		return datetime.AppendTimestamp(dst, Int(d), ' ', "")
 	case Timestamptz:
 		return datetime.AppendTimestamp(dst, Int(d), ' ', "+00")
+	case Time:
+		return datetime.AppendTime(dst, Int(d))
+	case Interval:
+		return datetime.AppendSpan(dst, SpanOf(d))
 	case JSONB:
 		return appendSpacedJSON(dst, d)
-	case Text, Unknown:
+	case UUID:
+		return appendUUIDText(dst, d)
+	case Bytea:
+		return hex.AppendEncode(append(dst, `\x`...), d)
+	case Text, Varchar, Unknown:
+		return append(dst, d...)
 	}
-	return append(dst, d...)
+	return appendArrayText(dst, k.Element(), d)
+}
+
+// AppendOutput appends what PostgreSQL's output function gives: AppendText, but t or f for a boolean.
+func AppendOutput(dst []byte, k Kind, d Datum) []byte {
+	if k == Boolean {
+		return AppendText(dst, k, d)[:len(dst)+1]
+	}
+	return AppendText(dst, k, d)
 }
 
 // AppendJSON appends d as to_jsonb gives it, without spaces. NULL gives null.
 func AppendJSON(dst []byte, k Kind, d Datum) []byte {
 	if d == nil {
 		return append(dst, "null"...)
+	}
+	if k.IsArray() {
+		return appendArrayJSON(dst, k.Element(), d)
 	}
 	switch k {
 	case Boolean, Int2, Int4, Int8:
@@ -52,9 +73,11 @@ func AppendJSON(dst []byte, k Kind, d Datum) []byte {
 		return append(datetime.AppendTimestamp(append(dst, '"'), Int(d), 'T', "+00:00"), '"')
 	case JSONB:
 		return append(dst, d...)
-	case Text, Unknown:
+	case Text, Varchar, Unknown:
 		return AppendJSONString(dst, d)
-	case Date:
+	case Bytea:
+		return append(hex.AppendEncode(append(dst, `"\\x`...), d), '"')
+	case UUID, Date, Time, Interval:
 	}
 	return append(AppendText(append(dst, '"'), k, d), '"')
 }

@@ -67,9 +67,28 @@ type Type struct {
 	Scale     int32
 }
 
+// Element is the type of an array's elements, and t itself for any other. An
+// array's modifiers are those of its elements.
+func (t Type) Element() Type {
+	t.Kind = t.Kind.Element()
+	return t
+}
+
+// Array is the type of an array of t.
+func (t Type) Array() Type {
+	t.Kind = ArrayOf(t.Kind)
+	return t
+}
+
 // String is the type as a column definition spells it.
 func (t Type) String() string {
 	switch {
+	case t.Kind.IsArray():
+		return t.Element().String() + "[]"
+	case t.Kind == Varchar && t.Modified:
+		return fmt.Sprintf("varchar(%d)", t.Precision)
+	case t.Kind == Varchar:
+		return "varchar"
 	case t.Kind == Numeric && t.Modified:
 		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
 	case t.Kind == Timestamp && t.Modified:

@@ -29,6 +29,14 @@ func checkDatum(t *testing.T, k row.Kind, d row.Datum) {
 	}
 }
 
+func checkSortKeys(t *testing.T, k row.Kind, a, b row.Datum) {
+	t.Helper()
+	x, y := row.AppendSortKey([]byte("kept"), k, a), row.AppendSortKey([]byte("kept"), k, b)
+	if order := row.Compare(k, a, b); bytes.Compare(x, y) != order || order != 0 && bytes.HasPrefix(y, x) {
+		t.Fatalf("%s and %s: order %d, sort keys %x and %x", row.AppendText(nil, k, a), row.AppendText(nil, k, b), order, x, y)
+	}
+}
+
 func TestValuesRoundTripAndAreOrdered(t *testing.T) {
 	for _, k := range rowtest.Kinds() {
 		r := rand.New(rand.NewPCG(1, uint64(k)))
@@ -49,6 +57,7 @@ func TestValuesRoundTripAndAreOrdered(t *testing.T) {
 				if order > 0 || order != -row.Compare(k, b, a) || same != (order == 0) {
 					t.Fatalf("%s and %s: order %d, same canonical form %t", row.AppendText(nil, k, a), row.AppendText(nil, k, b), order, same)
 				}
+				checkSortKeys(t, k, a, b)
 			}
 		}
 	}

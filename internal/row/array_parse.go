@@ -1,0 +1,142 @@
+package row
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+)
+
+// Errors for the arrays that PostgreSQL has and viewd lacks.
+var (
+	ErrMultidimensional = errors.New("multidimensional arrays are not supported")
+	errLowerBound       = errors.New("arrays whose lower bound is not 1 are not supported")
+)
+
+var (
+	errArraySyntax   = errors.New("malformed array literal")
+	errReverseBounds = errors.New("upper bound cannot be less than lower bound")
+)
+
+// parseArray checks the whole literal before it reads an element, as PostgreSQL does.
+func parseArray(dst []byte, element Type, text []byte) ([]byte, error) {
+	items, err := arrayItems(text)
+	if errors.Is(err, errArraySyntax) {
+		err = fmt.Errorf(`%w: "%s"`, err, string(text))
+	}
+	if dst == nil {
+		dst = []byte{} // the empty array is not NULL
+	}
+	for err == nil && items[0] != '}' {
+		var item []byte
+		item, items, _ = cutArrayItem(items)
+		dst, err = appendArrayItem(dst, element, item)
+		items = bytes.TrimPrefix(items, []byte(","))
+	}
+	return dst, err
+}
+
+// arrayItems checks a literal, and gives it from its first item on.
+func arrayItems(text []byte) ([]byte, error) {
+	promised, text, err := cutBounds(trimSpace(text))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) < 2 || text[0] != '{' {
+		return nil, errArraySyntax
+	}
+	items := trimLeftSpace(text[1:])
+	if items[0] == '{' {
+		return nil, ErrMultidimensional
+	}
+	count, rest := 0, items
+	for more := items[0] != '}'; more; count++ {
+		var ok bool
+		if _, rest, ok = cutArrayItem(rest); !ok {
+			return nil, errArraySyntax
+		}
+		rest, more = bytes.CutPrefix(rest, []byte(","))
+	}
+	if len(rest) > 1 || promised > 0 && promised != int64(count) {
+		return nil, errArraySyntax
+	}
+	return items, nil
+}
+
+// cutBounds reads the optional [1:n]= or [n]= before an array, and gives n or 0.
+func cutBounds(text []byte) (count int64, rest []byte, err error) {
+	if len(text) == 0 || text[0] != '[' {
+		return 0, text, nil
+	}
+	bounds, rest, _ := bytes.Cut(text[1:], []byte("]"))
+	first, last, ranged := bytes.Cut(bounds, []byte(":"))
+	if !ranged {
+		first, last = []byte("1"), first
+	}
+	lower, lowerErr := parseInt(Int4, first)
+	upper, upperErr := parseInt(Int4, last)
+	switch rest = trimLeftSpace(rest); {
+	case lowerErr != nil || upperErr != nil || bytes.ContainsAny(bounds, " \t\n\r\v\f") || len(rest) == 0:
+		return 0, nil, errArraySyntax
+	case upper < lower:
+		return 0, nil, errReverseBounds
+	case rest[0] == '[':
+		return 0, nil, ErrMultidimensional
+	case rest[0] != '=':
+		return 0, nil, errArraySyntax
+	case lower != 1:
+		return 0, nil, errLowerBound
+	}
+	return upper, trimLeftSpace(rest[1:]), nil
+}
+
+// cutArrayItem takes one item as it is written, less the space around it. The rest
+// starts with the comma or brace that ends the item.
+func cutArrayItem(text []byte) (item, rest []byte, ok bool) {
+	text = trimLeftSpace(text)
+	quoted := len(text) > 0 && text[0] == '"'
+	end := 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case quoted && c == '"' && i > 0:
+			rest = trimLeftSpace(text[i+1:])
+			return text[:i+1], rest, len(rest) > 0 && (rest[0] == ',' || rest[0] == '}')
+		case quoted:
+		case c == ',' || c == '}':
+			return text[:end], text[i:], end > 0
+		case c == '"' || c == '{':
+			return nil, nil, false
+		case isSpace(c):
+			continue
+		}
+		end = i + 1
+	}
+	return nil, nil, false
+}
+
+func appendArrayItem(dst []byte, element Type, item []byte) ([]byte, error) {
+	if isWord(item, "null") {
+		return Append(dst, nil), nil
+	}
+	if item[0] == '"' {
+		item = item[1 : len(item)-1]
+	}
+	if bytes.IndexByte(item, '\\') >= 0 {
+		item = unescapeItem(item)
+	}
+	dst, mark := Begin(dst)
+	dst, err := Parse(dst, element, item)
+	return End(dst, mark), err
+}
+
+func unescapeItem(item []byte) []byte {
+	text := make([]byte, 0, len(item))
+	for i := 0; i < len(item); i++ {
+		if item[i] == '\\' {
+			i++
+		}
+		text = append(text, item[i])
+	}
+	return text
+}
