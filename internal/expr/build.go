@@ -19,6 +19,8 @@ const (
 	canonicalName = "$canonical"
 	publishedName = "$published"
 	midnightName  = "$midnight"
+	raiseName     = "$raise"
+	fitName       = "$fit"
 )
 
 func typeOf(k row.Kind) row.Type { return row.Type{Kind: k} }
@@ -35,6 +37,11 @@ func Null() *Expr { return Const(nil, typeOf(row.Unknown)) }
 
 // Bool is TRUE or FALSE.
 func Bool(v bool) *Expr { return Const(row.AppendBool(nil, v), typeOf(row.Boolean)) }
+
+// Raise fails with this message whenever it is evaluated.
+func Raise(message string, t row.Type) *Expr {
+	return &Expr{Op: OpCall, Type: t, Name: raiseName, Args: []*Expr{Const(append(row.Datum{}, message...), typeOf(row.Text))}}
+}
 
 // Number is a numeric literal: an integer if it can be, else a bigint, else a numeric.
 func Number(text string) (*Expr, error) {
@@ -147,13 +154,13 @@ func Canonical(e *Expr) *Expr {
 }
 
 // Published gives values of e that have the same JSON the same bytes: a float's
-// -0 becomes 0, and jsonb's null becomes NULL.
+// -0 becomes 0, and jsonb's null becomes NULL, in arrays too.
 func Published(e *Expr) *Expr {
-	switch k := e.Type.Kind; {
+	switch k := e.Type.Kind.Element(); {
 	case k == row.Float4 || k == row.Float8:
 		return Canonical(e)
 	case k == row.JSONB && (e.Op != OpCall || e.Name != publishedName):
-		return newCall(publishedName, k, e)
+		return newCall(publishedName, e.Type.Kind, e)
 	}
 	return e
 }

@@ -20,18 +20,20 @@ type conversion struct {
 
 func conversionOf(from, to row.Kind) conversion {
 	switch {
-	case from == to, from == row.Unknown && to == row.Text:
+	case from == to, (from == row.Unknown || categoryOf(from) == texts) && categoryOf(to) == texts:
 		return conversion{needs: Implicit}
 	case to == row.Unknown:
 		return conversion{needs: never}
 	case from == row.Unknown:
 		return conversion{Implicit, true, parser(typeOf(to))}
-	case from == row.Text:
+	case categoryOf(from) == texts:
 		return conversion{Explicit, true, parser(typeOf(to))}
-	case to == row.Text:
+	case categoryOf(to) == texts:
 		return conversion{Assignment, false, func(s *scratch, d row.Datum) (row.Datum, error) {
 			return s.keep(row.AppendText(s.arena, from, d)), nil
 		}}
+	case from.IsArray() && to.IsArray():
+		return arrayConversion(from.Element(), to.Element())
 	case categoryOf(from) == numbers && categoryOf(to) == numbers:
 		return numberConversion(from, to)
 	case categoryOf(from) == times && categoryOf(to) == times:
@@ -46,6 +48,12 @@ func conversionOf(from, to row.Kind) conversion {
 		}}
 	}
 	return conversion{needs: never}
+}
+
+func arrayConversion(from, to row.Kind) conversion {
+	c := conversionOf(from, to)
+	c.apply = eachElement(c.apply)
+	return c
 }
 
 func parser(t row.Type) unaryFunc {
@@ -176,6 +184,10 @@ func converter(from, to row.Type) unaryFunc {
 	switch {
 	case !needsModifier(from, to):
 		return convert
+	case to.Kind.IsArray():
+		return compose(convert, eachElement(converter(typeOf(to.Kind.Element()), to.Element())))
+	case to.Kind == row.Varchar:
+		return compose(convert, func(_ *scratch, d row.Datum) (row.Datum, error) { return row.Truncate(d, to), nil })
 	case to.Kind == row.Numeric:
 		return compose(convert, func(s *scratch, d row.Datum) (row.Datum, error) {
 			v, err := row.RoundedDecimalOf(d, to.Scale, row.HalfAway).Fit(to)

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"slices"
 
 	"viewd/internal/row"
@@ -9,16 +10,26 @@ import (
 // compile turns e into closures. A part that reads no column is evaluated here,
 // once, and gives its value or its error to each row that reaches it.
 func compile(e *Expr) eval {
-	run, _ := compileFolding(e)
+	run, _ := compileFolding(e, inputField)
 	return run
 }
 
-func compileFolding(e *Expr) (run eval, constant bool) {
-	constant = e.Op != OpColumn
+func inputField(index int) eval {
+	return func(s *scratch) (row.Datum, error) {
+		d, _ := row.Next(s.input[s.starts[index]:])
+		return d, nil
+	}
+}
+
+func compileFolding(e *Expr, column func(index int) eval) (run eval, constant bool) {
+	if e.Op == OpColumn {
+		return column(e.Index), false
+	}
+	constant = e.Op != OpOuter
 	args := make([]eval, len(e.Args))
 	for i, arg := range e.Args {
 		var argConstant bool
-		args[i], argConstant = compileFolding(arg)
+		args[i], argConstant = compileFolding(arg, column)
 		constant = constant && argConstant
 	}
 	run = compileNode(e, args)
@@ -40,12 +51,8 @@ func (e *Expr) constantValue() (row.Datum, error) {
 
 func compileNode(e *Expr, args []eval) eval {
 	switch e.Op {
-	case OpColumn:
-		index := e.Index
-		return func(s *scratch) (row.Datum, error) {
-			d, _ := row.Next(s.input[s.starts[index]:])
-			return d, nil
-		}
+	case OpColumn, OpOuter:
+		return fixed(nil, fmt.Errorf("%s cannot be evaluated outside its query", e))
 	case OpConst:
 		return fixed(e.Value, nil)
 	case OpCast:

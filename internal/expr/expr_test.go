@@ -115,7 +115,7 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestComparedArgumentsShareAnEncoding(t *testing.T) {
-	for _, s := range keep(signatures["="], func(s *signature) bool { return s.impl != nil }) {
+	for _, s := range keep(signatures["="], func(s *signature) bool { return s.params[0] != anyArray }) {
 		e := call("=", col(0, s.params[0]), col(1, s.params[1]))
 		if a, b := e.Args[0].Type.Kind, e.Args[1].Type.Kind; a != b && (!a.IsInteger() || !b.IsInteger()) || e.CanFail() {
 			t.Errorf("%v: compares %s with %s, can fail: %t", s.params, a, b, e.CanFail())

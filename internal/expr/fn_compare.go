@@ -59,13 +59,18 @@ func comparisonSignatures() []signature {
 	}
 	for _, c := range comparisons() {
 		for _, params := range pairs(kinds{row.Boolean}, integerKinds(), kinds{row.Numeric}, floatKinds(),
-			kinds{row.Text}, kinds{row.Date, row.Timestamp, row.Timestamptz}, kinds{row.JSONB}) {
+			kinds{row.Text}, kinds{row.Date, row.Timestamp, row.Timestamptz}, kinds{row.JSONB},
+			kinds{row.Time}, kinds{row.Interval}, kinds{row.UUID}, kinds{row.Bytea}, kinds{anyArray}) {
 			list = append(list, signature{
-				name: c.name, params: params, result: row.Boolean, doc: c.doc, impl: strictBinary(c.on(params[0])),
+				name: c.name, params: params, result: row.Boolean, doc: c.doc, impl: c.compile,
 			})
 		}
 	}
 	return list
+}
+
+func (c comparison) compile(call *Expr, args []eval) eval {
+	return strictBinary(c.on(call.Args[0].Type.Kind))(call, args)
 }
 
 func (c comparison) on(k row.Kind) binaryFunc {

@@ -1,6 +1,10 @@
 package expr
 
-import "viewd/internal/row"
+import (
+	"errors"
+
+	"viewd/internal/row"
+)
 
 // logicSignatures are the calls that have their own constructors.
 func logicSignatures() []signature {
@@ -10,10 +14,25 @@ func logicSignatures() []signature {
 		{name: NotDistinctName, params: kinds{anyKind, anyKind}, impl: lenient(notDistinct)},
 		{name: canonicalName, params: kinds{anyKind}, impl: canonical},
 		{name: publishedName, params: kinds{row.JSONB}, impl: strictUnary(nullifyJSONNull)},
+		{name: publishedName, params: kinds{row.ArrayOf(row.JSONB)}, impl: func(call *Expr, args []eval) eval {
+			return strictUnary(eachElement(nullifyJSONNull))(call, args)
+		}},
+		{name: raiseName, params: kinds{row.Text}, fails: always, impl: strictUnary(raise)},
+		{name: fitName, params: kinds{anyKind}, fails: always, impl: fitLength},
 	}
 }
 
 func not(s *scratch, a row.Datum) (row.Datum, error) { return s.boolean(!row.Bool(a)), nil }
+
+func raise(_ *scratch, message row.Datum) (row.Datum, error) { return nil, errors.New(string(message)) }
+
+func fitLength(call *Expr, args []eval) eval {
+	fit := func(_ *scratch, text row.Datum) (row.Datum, error) { return row.FitLength(text, call.Type) }
+	if call.Type.Kind.IsArray() {
+		fit = eachElement(fit)
+	}
+	return strictUnary(fit)(call, args)
+}
 
 func isNull(_ *Expr, args []eval) eval {
 	arg := args[0]

@@ -26,7 +26,7 @@ func (e *Expr) CanFail() bool {
 func (e *Expr) mayRaise() bool {
 	if e.Op == OpCast {
 		from := e.Args[0].Type
-		return conversionOf(from.Kind, e.Type.Kind).fails || e.Type.Kind == row.Numeric && needsModifier(from, e.Type)
+		return conversionOf(from.Kind, e.Type.Kind).fails || e.Type.Kind.Element() == row.Numeric && needsModifier(from, e.Type)
 	}
 	if e.Op != OpCall {
 		return false
@@ -36,18 +36,26 @@ func (e *Expr) mayRaise() bool {
 }
 
 func (e *Expr) isConstant() bool {
-	return e.Op != OpColumn && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.isConstant() })
+	return e.Op != OpColumn && e.Op != OpOuter && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.isConstant() })
 }
 
 // String shows e much as SQL would, with columns as #0, #1 and so on.
-func (e *Expr) String() string {
+func (e *Expr) String() string { return e.Format(nil) }
+
+// Format is String with the columns under these names, as far as it has names for them.
+func (e *Expr) Format(columns []string) string {
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
-		args[i] = arg.String()
+		args[i] = arg.Format(columns)
 	}
 	switch e.Op {
 	case OpColumn:
+		if e.Index < len(columns) && columns[e.Index] != "" {
+			return columns[e.Index]
+		}
 		return "#" + strconv.Itoa(e.Index)
+	case OpOuter:
+		return e.Name + ".#" + strconv.Itoa(e.Index)
 	case OpConst:
 		return constantString(e.Type.Kind, e.Value)
 	case OpCast:
@@ -61,6 +69,9 @@ func (e *Expr) String() string {
 	case OpCase:
 		return caseString(args)
 	case OpCall:
+	}
+	if e.Name == anyName || e.Name == allName {
+		return fmt.Sprintf("(%s %s %s (%s))", args[0], e.Args[2].Value, strings.ToUpper(e.Name[1:]), args[1])
 	}
 	return callString(e.Name, args)
 }
@@ -90,6 +101,10 @@ func caseString(args []string) string {
 
 func callString(name string, args []string) string {
 	switch {
+	case name == arrayName:
+		return "ARRAY[" + strings.Join(args, ", ") + "]"
+	case name == subscriptName || name == sliceName:
+		return args[0] + "[" + strings.Join(args[1:], ":") + "]"
 	case name == IsNullName:
 		return "(" + args[0] + " " + name + ")"
 	case name == NotDistinctName || name == NotName || isOperator(name):

@@ -12,7 +12,7 @@ import (
 	"viewd/internal/row"
 )
 
-var update = flag.Bool("update", false, "rewrite the tables in docs/types.md")
+var update = flag.Bool("update", false, "rewrite the generated files")
 
 const (
 	referencePath   = "../../docs/types.md"
@@ -28,20 +28,26 @@ func documented() (list []*signature) {
 }
 
 func shortName(k row.Kind) string {
-	switch k {
-	case anyKind, anyAsText:
+	switch {
+	case k == anyKind || k == anyAsText:
 		return "any"
-	case row.Float8:
+	case k == anyElement || k == anyCompatible:
+		return "T"
+	case k == anyArray || k == anyCompatibleArray:
+		return "T[]"
+	case k.IsArray():
+		return shortName(k.Element()) + "[]"
+	case k == row.Float8:
 		return "float8"
-	default:
-		return typeOf(k).String()
 	}
+	return typeOf(k).String()
 }
 
-// form spells a signature. It gives nothing for an operator on two kinds of one
-// family, which the page describes in words.
+// form spells a signature. It gives nothing for an operator on two kinds of
+// number, which the page describes in words.
 func form(s *signature) string {
-	if a, b := s.params[0], s.param(1); isOperator(s.name) && a != b && categoryOf(a) == categoryOf(b) {
+	if p := s.params; isOperator(s.name) && len(p) == 2 && p[0] != p[1] && categoryOf(p[0]) == numbers && categoryOf(p[1]) == numbers &&
+		exactSignature(s.name, kinds{p[0], p[0]}) != nil && exactSignature(s.name, kinds{p[1], p[1]}) != nil {
 		return ""
 	}
 	var names []string
@@ -54,25 +60,47 @@ func form(s *signature) string {
 	return fmt.Sprintf("(%s) → %s", strings.Join(names, ", "), shortName(s.result))
 }
 
-func referenceTable(title string, operators bool) string {
+// referenceTable lists a topic's operators and then its functions, with a row for each name and meaning.
+func referenceTable(t topic) string {
+	var list []*signature
+	for i, s := range t.forms {
+		if s.doc != "" {
+			list = append(list, &t.forms[i])
+		}
+	}
+	if len(list) == 0 {
+		return ""
+	}
+	order := func(s *signature) string { return fmt.Sprint(!isOperator(s.name), s.name) }
+	slices.SortStableFunc(list, func(a, b *signature) int { return strings.Compare(order(a), order(b)) })
 	var table strings.Builder
-	fmt.Fprintf(&table, "\n## %s\n\n| Name | Forms | Gives |\n|---|---|---|\n", title)
-	for list := keep(documented(), func(s *signature) bool { return isOperator(s.name) == operators }); len(list) > 0; {
+	fmt.Fprintf(&table, "\n### %s\n\n| Name | Forms | Gives |\n|---|---|---|\n", t.title)
+	for len(list) > 0 {
 		first := list[0]
-		alike := func(s *signature) bool { return s.name == first.name && s.doc == first.doc }
+		sameRow := func(s *signature) bool { return s.name == first.name && s.doc == first.doc }
 		var forms []string
-		for _, s := range keep(list, alike) {
+		for _, s := range keep(list, sameRow) {
 			if spelled := form(s); spelled != "" {
 				forms = append(forms, spelled)
 			}
 		}
 		if isComparison(first.name) {
-			forms = []string{"(any, the same) → boolean"}
+			forms = []string{"(T, T) → boolean"}
 		}
 		fmt.Fprintf(&table, "| `%s` | %s | %s |\n", strings.ReplaceAll(first.name, "|", `\|`), strings.Join(forms, "<br>"), first.doc)
-		list = slices.DeleteFunc(list, alike)
+		list = slices.DeleteFunc(list, sameRow)
 	}
 	return table.String()
+}
+
+func TestNoFormIsDeclaredTwice(t *testing.T) {
+	for name, forms := range signatures {
+		for i, s := range forms {
+			if slices.ContainsFunc(forms[:i], func(other *signature) bool { return slices.Equal(s.params, other.params) }) {
+				t.Errorf("%s has the form %v twice", name, s.params)
+			}
+		}
+	}
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
@@ -81,7 +109,10 @@ func TestReferenceIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	written, _, _ := strings.Cut(string(page), referenceMarker)
-	want := written + referenceMarker + referenceTable("Operators", true) + referenceTable("Functions", false)
+	want := written + referenceMarker
+	for _, topic := range topics() {
+		want += referenceTable(topic)
+	}
 	if *update {
 		if err := os.WriteFile(referencePath, []byte(want), 0o644); err != nil {
 			t.Fatal(err)

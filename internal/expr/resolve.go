@@ -8,7 +8,7 @@ import (
 	"viewd/internal/row"
 )
 
-// ErrUnknownFunction is wrapped by Call's error when no function has the name.
+// ErrUnknownFunction is wrapped by Call's error when neither viewd nor PostgreSQL has a function of the name.
 var ErrUnknownFunction = errors.New("unknown function")
 
 // unknownFunctionError keeps PostgreSQL's words.
@@ -20,27 +20,37 @@ func (unknownFunctionError) Unwrap() error { return ErrUnknownFunction }
 // that PostgreSQL would, and casts the arguments to it. The two arguments of a
 // comparison end up of one kind, or both integers.
 func Call(name string, args ...*Expr) (*Expr, error) {
-	if !callable(name) {
-		err := callError(name, kindsOf(args), "does not exist")
-		if !isOperator(name) {
-			err = unknownFunctionError{err}
-		}
-		return nil, err
+	switch {
+	case callable(name) || isOperator(name):
+	case PostgresHasFunction(name):
+		return nil, callError(name, kindsOf(args), "is not supported")
+	default:
+		return nil, unknownFunctionError{callError(name, kindsOf(args), "does not exist")}
 	}
 	if s := signatureOf(newCall(name, row.Unknown, args...)); s != nil && s.bind != nil {
 		return s.bind(name, args)
 	}
 	call, err := resolve(name, args)
-	if err == nil && isComparison(name) {
+	if err != nil {
+		return nil, err
+	}
+	return alignComparison(call), nil
+}
+
+// alignComparison widens one argument of a new call, if it is a comparison across kinds.
+func alignComparison(call *Expr) *Expr {
+	if isComparison(call.Name) {
 		call.Args = []*Expr{comparableWith(call.Args[0], call.Args[1]), comparableWith(call.Args[1], call.Args[0])}
 	}
-	return call, err
+	return call
 }
 
 func resolve(name string, args []*Expr) (*Expr, error) {
 	have := kindsOf(args)
 	candidates := choose(name, have)
 	switch {
+	case len(candidates) == 0 && postgresAccepts(name, have):
+		return nil, callError(name, have, "is not supported")
 	case len(candidates) == 0:
 		return nil, callError(name, have, "does not exist")
 	case len(candidates) > 1:
@@ -48,18 +58,34 @@ func resolve(name string, args []*Expr) (*Expr, error) {
 	case candidates[0].impl == nil:
 		return nil, callError(name, have, "is not supported")
 	}
-	s := candidates[0]
-	call := newCall(name, s.result, slices.Clone(args)...)
+	return candidates[0].call(args)
+}
+
+// call casts args, which s accepts, to its parameters.
+func (s *signature) call(args []*Expr) (*Expr, error) {
+	have := kindsOf(args)
+	result, err := s.concrete(s.result, have)
+	if err != nil {
+		return nil, err
+	}
+	call := newCall(s.name, result, slices.Clone(args)...)
 	for i, arg := range args {
-		param := s.param(i)
+		param, err := s.concrete(s.param(i), have)
+		if err != nil {
+			return nil, err
+		}
 		if param == anyAsText || param == anyKind && have[i] == row.Unknown {
 			param = row.Text
 		}
 		if exactly(have[i], param) {
 			continue
 		}
-		var err error
 		if call.Args[i], err = Cast(arg, typeOf(param), Assignment); err != nil {
+			return nil, err
+		}
+	}
+	if s.check != nil {
+		if err := s.check(call.Args); err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +132,10 @@ func implicitly(arg, param row.Kind) bool {
 	if param == absent {
 		return arg == row.Unknown
 	}
-	return param == anyKind || param == anyAsText || coerces(arg, param, Implicit)
+	if param == anyAsText {
+		return !arg.IsArray()
+	}
+	return param == anyKind || isPolymorphic(param) || coerces(arg, param, Implicit)
 }
 
 // assumeKnown gives unknown arguments the kind of the others, if those have just one.

@@ -12,10 +12,16 @@ import (
 const (
 	// anyKind takes an argument as it is.
 	anyKind row.Kind = 0xff - iota
-	// anyAsText takes any argument, and casts it to text.
+	// anyAsText takes any argument but an array, and casts it to text.
 	anyAsText
-	// absent is a type that PostgreSQL has and viewd lacks, such as interval.
+	// absent is a type that PostgreSQL has and viewd lacks, such as json.
 	absent
+	// anyElement and anyArray are one kind and its array, which the arguments must have already.
+	anyElement
+	anyArray
+	// anyCompatible and anyCompatibleArray are the common kind of the arguments and its array.
+	anyCompatible
+	anyCompatibleArray
 )
 
 // signature is one form of an operator or function.
@@ -28,6 +34,8 @@ type signature struct {
 	doc      string                  // empty for what the reference leaves out
 	impl     implementation
 
+	// check, if set, refuses constant arguments that only PostgreSQL can answer for.
+	check func(args []*Expr) error
 	// bind, if set, types the arguments in place of overload resolution.
 	bind func(name string, args []*Expr) (*Expr, error)
 }
@@ -44,11 +52,29 @@ func rival(name string, params ...row.Kind) signature { return signature{name: n
 // not, because some forms bind by resolving others.
 var signatures = map[string][]*signature{}
 
+// topic is a part of the table, and a section of the reference.
+type topic struct {
+	title string
+	forms []signature
+}
+
+func topics() []topic {
+	return []topic{
+		{"Comparison", slices.Concat(logicSignatures(), comparisonSignatures(), quantifiedSignatures())},
+		{"Numbers", slices.Concat(arithmeticSignatures(), roundingSignatures())},
+		{"Text", slices.Concat(textSignatures(), likeSignatures())},
+		{"Bytes", byteaSignatures()},
+		{"Dates and times", timeSignatures()},
+		{"JSON", jsonSignatures()},
+		{"Arrays", slices.Concat(arraySyntaxSignatures(), arraySignatures())},
+	}
+}
+
 func init() {
-	topics := slices.Concat(logicSignatures(), comparisonSignatures(), arithmeticSignatures(), roundingSignatures(),
-		textSignatures(), likeSignatures(), timeSignatures(), jsonSignatures())
-	for i, s := range topics {
-		signatures[s.name] = append(signatures[s.name], &topics[i])
+	for _, t := range topics() {
+		for i, s := range t.forms {
+			signatures[s.name] = append(signatures[s.name], &t.forms[i])
+		}
 	}
 }
 
@@ -64,7 +90,7 @@ func (s *signature) accepts(args kinds, fits func(arg, param row.Kind) bool) boo
 			return false
 		}
 	}
-	return true
+	return s.consistent(args)
 }
 
 func exactly(arg, param row.Kind) bool { return arg == param || param == anyKind }
@@ -79,7 +105,18 @@ func exactSignature(name string, args kinds) *signature {
 }
 
 // signatureOf finds the form that a call was resolved to.
-func signatureOf(call *Expr) *signature { return exactSignature(call.Name, kindsOf(call.Args)) }
+func signatureOf(call *Expr) *signature {
+	args := kindsOf(call.Args)
+	if s := exactSignature(call.Name, args); s != nil {
+		return s
+	}
+	for _, s := range signatures[call.Name] {
+		if s.takesAsTheyAre(args) {
+			return s
+		}
+	}
+	return nil
+}
 
 func kindsOf(args []*Expr) kinds {
 	list := make(kinds, len(args))
