@@ -1,6 +1,9 @@
 package format
 
 import (
+	"bytes"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"math"
 
@@ -8,10 +11,26 @@ import (
 	"viewd/internal/row"
 )
 
+var errByteaEncoding = errors.New(`a string in a bytea column is base64, or else \x and hexadecimal digits`)
+
 // converter turns JSON values into datums, and keeps the memory that takes.
 type converter struct {
-	text, binary, digits []byte
-	variable             *variableScaleReader // made when first needed
+	text, binary, digits, probe []byte
+	element                     jsonscan.Value       // of the array in hand
+	variable                    *variableScaleReader // made when first needed
+}
+
+// convert appends the datum of a value that is not null.
+func (x *converter) convert(dst []byte, c *recordColumn, v *jsonscan.Value) ([]byte, error) {
+	switch {
+	case v.Kind == Number:
+		return fromNumber(dst, c, v.Raw)
+	case v.Kind != String:
+		return x.fromOther(dst, c, v)
+	case len(v.Raw) <= c.copiedUpTo && v.Verbatim():
+		return append(dst, v.Raw[1:len(v.Raw)-1]...), nil // the scan has ruled out invalid UTF-8 and NUL
+	}
+	return x.fromString(dst, c, v)
 }
 
 // fromOther converts a value that is not null, a string or a number.
@@ -23,7 +42,9 @@ func (x *converter) fromOther(dst []byte, c *recordColumn, v *jsonscan.Value) ([
 		return x.fromVariableScale(dst, c, v.Raw)
 	case kind == row.Boolean && (v.Kind == True || v.Kind == False):
 		return row.AppendBool(dst, v.Kind == True), nil
-	case kind == row.Text || kind == row.JSONB:
+	case v.Kind == Array && c.element != nil:
+		return x.fromArray(dst, c.element, v)
+	case isText(kind) || kind == row.JSONB:
 		return row.Parse(dst, c.Type, v.Raw)
 	}
 	return dst, misfit(v.Kind, c.Type)
@@ -32,6 +53,8 @@ func (x *converter) fromOther(dst []byte, c *recordColumn, v *jsonscan.Value) ([
 func misfit(kind Kind, t row.Type) error {
 	return fmt.Errorf("%s does not fit a column of type %s", kind, t)
 }
+
+func isText(kind row.Kind) bool { return kind == row.Text || kind == row.Varchar }
 
 func isNumber(kind row.Kind) bool {
 	return kind == row.Numeric || kind == row.Float4 || kind == row.Float8 ||
@@ -48,11 +71,22 @@ func (x *converter) fromString(dst []byte, c *recordColumn, v *jsonscan.Value) (
 	case binaryDecimal:
 		return x.fromBase64(dst, c, text, c.encoding.scale)
 	}
+	if c.Type.Kind == row.Bytea && !bytes.HasPrefix(text, []byte(`\x`)) {
+		return appendBase64(dst, text)
+	}
 	dst, err := row.Parse(dst, c.Type, text)
 	if err != nil && c.Type.Kind == row.JSONB {
 		err = fmt.Errorf("a string in a jsonb column holds JSON text: %w", err)
 	}
 	return dst, err
+}
+
+func appendBase64(dst, text []byte) ([]byte, error) {
+	out, err := base64.StdEncoding.AppendDecode(dst, text)
+	if err != nil {
+		return dst, errByteaEncoding
+	}
+	return out, nil
 }
 
 // fromNumber converts text in the syntax of a JSON number.
@@ -68,9 +102,11 @@ func fromNumber(dst []byte, c *recordColumn, number []byte) ([]byte, error) {
 		return row.AppendBool(dst, !isZero(number)), nil
 	case row.Date, row.Timestamp, row.Timestamptz:
 		return appendMoment(dst, c, number)
+	case row.Time, row.Interval:
+		return appendDuration(dst, c, number)
 	case row.Numeric:
 		return appendNumeric(dst, c.Type, number)
-	case row.Float4, row.Float8, row.Text, row.JSONB:
+	case row.Float4, row.Float8, row.Text, row.Varchar, row.JSONB:
 		return row.Parse(dst, c.Type, number)
 	default:
 		return dst, misfit(Number, c.Type)

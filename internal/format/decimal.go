@@ -70,7 +70,7 @@ func (x *converter) fromBase64(dst []byte, c *recordColumn, text []byte, scale i
 		return appendFitted(dst, c.Type, row.Decimal{Small: signed(unscaled), Scale: int32(scale)})
 	}
 	x.digits = strconv.AppendInt(append(appendUnscaled(x.digits[:0], unscaled), 'e'), -scale, 10)
-	if c.Type.Kind == row.Text { // which should read 12.30, not 1230e-2
+	if isText(c.Type.Kind) { // which should read 12.30, not 1230e-2
 		if x.binary, err = row.Parse(x.binary[:0], row.Type{Kind: row.Numeric}, x.digits); err != nil {
 			return dst, err
 		}

@@ -35,7 +35,7 @@ const (
 type encoding struct {
 	meaning   meaning
 	scale     int64 // of a binaryDecimal
-	perSecond int64 // the unit of a number in a timestamp column; 0 if not known
+	perSecond int64 // the unit of a number in a timestamp, time or interval column; 0 if not known
 }
 
 // encodingUnder is the column's encoding given its field's schema, which may be nil.
@@ -79,9 +79,12 @@ func (s *schema) logicalEncoding() (e encoding, known bool) {
 		return encoding{meaning: instant, perSecond: 1e6}, true
 	case debezium + "time.NanoTimestamp":
 		return encoding{meaning: instant, perSecond: 1e9}, true
-	case connect + "Time", debezium + "time.Time", debezium + "time.MicroTime", debezium + "time.NanoTime",
-		debezium + "time.MicroDuration", debezium + "time.NanoDuration":
-		return encoding{meaning: duration}, true
+	case connect + "Time", debezium + "time.Time":
+		return encoding{meaning: duration, perSecond: 1e3}, true
+	case debezium + "time.MicroTime", debezium + "time.MicroDuration":
+		return encoding{meaning: duration, perSecond: 1e6}, true
+	case debezium + "time.NanoTime", debezium + "time.NanoDuration":
+		return encoding{meaning: duration, perSecond: 1e9}, true
 	}
 	return encoding{}, false
 }

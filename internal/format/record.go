@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"errors"
+	"math"
 
 	"viewd/internal/format/jsonscan"
 	"viewd/internal/row"
@@ -14,7 +15,7 @@ var errAmbiguous = errors.New("several fields match the column without regard to
 type Column struct {
 	row.Column
 	Decimals  DecimalStrings
-	PerSecond int64 // how many of a timestamp's units make a second; 0 if not known
+	PerSecond int64 // how many of the units of a timestamp, time or interval make a second; 0 if not known
 	// Placeholder says that Debezium's stand-in for an unchanged large value is not a value.
 	Placeholder bool
 }
@@ -42,14 +43,34 @@ type Record struct {
 
 type recordColumn struct {
 	Column
-	place    place
-	encoding encoding
-	copied   bool // a string's characters are the datum
+	place      place
+	encoding   encoding
+	element    *recordColumn // how an array column's elements are read
+	copiedUpTo int           // the characters of a string of this size, quotes included, are the datum
+}
+
+func newRecordColumn(column Column, at place) recordColumn {
+	c := recordColumn{Column: column, place: at}
+	if column.Type.Kind.IsArray() {
+		column.Type = column.Type.Element()
+		c.element = &recordColumn{Column: column}
+	}
+	return c
 }
 
 func (c *recordColumn) resolveEncoding(s *schema) {
 	c.encoding = c.encodingUnder(s)
-	c.copied = c.Type == row.Type{Kind: row.Text} && c.encoding.meaning == literal
+	switch {
+	case !isText(c.Type.Kind) || c.encoding.meaning != literal:
+		c.copiedUpTo = 0
+	case c.Type.Modified:
+		c.copiedUpTo = int(c.Type.Precision) + len(`""`)
+	default:
+		c.copiedUpTo = math.MaxInt
+	}
+	if c.element != nil {
+		c.element.resolveEncoding(s.elements())
+	}
 }
 
 // Record declares a row whose fields are in the object at this path of exact names.
@@ -65,7 +86,7 @@ func (r *JSONReader) Record(columns []Column, path ...string) *Record {
 			r.topLevel = append(r.topLevel, column.Name)
 		}
 		at := place{object[plain].LooseMember(column.Name), object[wrapped].LooseMember(column.Name)}
-		record.columns = append(record.columns, recordColumn{Column: column, place: at})
+		record.columns = append(record.columns, newRecordColumn(column, at))
 	}
 	record.resolveEncodings()
 	return record
@@ -73,7 +94,7 @@ func (r *JSONReader) Record(columns []Column, path ...string) *Record {
 
 // Bare declares a row of one column whose value is the whole content.
 func (r *JSONReader) Bare(column Column) *Record {
-	record := &Record{reader: r, bare: true, columns: []recordColumn{{Column: column, place: r.content}}}
+	record := &Record{reader: r, bare: true, columns: []recordColumn{newRecordColumn(column, r.content)}}
 	record.resolveEncodings()
 	return record
 }
@@ -88,16 +109,16 @@ func (r *Record) value(column int) *jsonscan.Value {
 
 // Presence says what there is for a column, without converting it.
 func (r *Record) Presence(column int) Presence {
-	return r.columns[column].presence(r.value(column))
+	return r.presence(&r.columns[column], r.value(column))
 }
 
-func (c *recordColumn) presence(v *jsonscan.Value) Presence {
+func (r *Record) presence(c *recordColumn, v *jsonscan.Value) Presence {
 	switch {
 	case v.Kind == Missing:
 		return Absent
 	case v.Kind == Null:
 		return IsNull
-	case c.Placeholder && len(v.Raw) >= len(placeholder) && isPlaceholder(v.Raw):
+	case c.Placeholder && len(v.Raw) >= len(placeholder) && r.isPlaceholder(c, v):
 		return Unavailable
 	}
 	return Given
@@ -111,24 +132,18 @@ func (r *Record) Append(dst []byte, column int) ([]byte, Presence, error) {
 	if v.Kind == Missing {
 		v = r.value(column)
 	}
-	if presence := c.presence(v); presence != Given {
+	if presence := r.presence(c, v); presence != Given {
 		return dst, presence, nil
 	}
+	r.followSchema()
+	dst, err := r.convert(dst, c, v)
+	return dst, Given, err
+}
+
+func (r *Record) followSchema() {
 	if r.schema != r.reader.schema {
 		r.resolveEncodings()
 	}
-	var err error
-	switch {
-	case v.Kind == Number:
-		dst, err = fromNumber(dst, c, v.Raw)
-	case v.Kind != String:
-		dst, err = r.fromOther(dst, c, v)
-	case c.copied && v.Verbatim():
-		dst = append(dst, v.Raw[1:len(v.Raw)-1]...) // the scan has ruled out invalid UTF-8 and NUL
-	default:
-		dst, err = r.fromString(dst, c, v)
-	}
-	return dst, Given, err
 }
 
 func (r *Record) resolveEncodings() {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -48,6 +49,13 @@ func readColumn(reader *JSONReader, record *Record, fieldSchema, value string) s
 	return string(row.AppendJSON(nil, record.columns[0].Type.Kind, datum))
 }
 
+func arrayOf(c Column) Column {
+	c.Type = c.Type.Array()
+	return c
+}
+
+func items(schema string) string { return `"type":"array","items":{` + schema + `}` }
+
 func TestConversions(t *testing.T) {
 	var (
 		small, integer, big = plainColumn(row.Int2), plainColumn(row.Int4), plainColumn(row.Int8)
@@ -56,6 +64,8 @@ func TestConversions(t *testing.T) {
 		date, timestamp     = plainColumn(row.Date), plainColumn(row.Timestamp)
 		money, unset        = modified(row.Numeric, 6, 2, DecimalsAsBase64), modified(row.Numeric, 6, 2, DecimalsUnknown)
 		scaleless           = Column{Column: numeric.Column, Decimals: DecimalsAsBase64}
+		short, uuid, binary = modified(row.Varchar, 3, 0, 0), plainColumn(row.UUID), plainColumn(row.Bytea)
+		clock, span         = plainColumn(row.Time), plainColumn(row.Interval)
 		millis              = named("io.debezium.time.Timestamp")
 	)
 	for _, c := range []struct {
@@ -108,6 +118,29 @@ func TestConversions(t *testing.T) {
 		{counting(timestamp, 1e3), "", "-9223372036832400000", `"-infinity"`},
 		{plainColumn(row.Timestamptz), "", `"2021-02-03T04:05:06+01:00"`, `"2021-02-03T03:05:06+00:00"`},
 
+		{short, "", `"abc"`, `"abc"`}, {short, "", `"abcd"`, "!too long"}, {short, "", `"ééé  "`, `"ééé"`}, {short, "", "1234", "!too long"},
+		{short, "", "[1]", `"[1]"`}, {short, decimalOfScale(1), `"AQ=="`, `"0.1"`}, {plainColumn(row.Varchar), "", `"abcd"`, `"abcd"`},
+		{uuid, "", `"A0EEBC999C0B4EF8BB6D6BB9BD380A11"`, `"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"`}, {uuid, "", "1", "!a number does not fit"},
+		{binary, "", `"AQI="`, `"\\x0102"`}, {binary, "", `"\\x0102"`, `"\\x0102"`}, {binary, "", `""`, `"\\x"`}, {binary, "", `"\/w=="`, `"\\xff"`},
+		{binary, "", `"AQI"`, "!base64"}, {binary, "", `"\\x1"`, "!odd number"}, {binary, "", "[1]", "!an array does not fit"},
+
+		{clock, "", `"04:05:06.5Z"`, `"04:05:06.5"`}, {clock, "", "5", "!unit"}, {counting(clock, 1), "", "86400", `"24:00:00"`},
+		{counting(clock, 1), "", "86401", "!out of range"}, {counting(clock, 1), "", "-1", "!out of range"},
+		{counting(clock, 1), named("org.apache.kafka.connect.data.Time"), "5", `"00:00:00.005"`}, {counting(clock, 1), millis, "5", "!not a time of day"},
+		{clock, named("io.debezium.time.NanoTime"), "2500", `"00:00:00.000002"`}, {clock, named("io.debezium.time.NanoTime"), "3500", `"00:00:00.000004"`},
+		{modified(row.Time, 0, 0, 0), named("io.debezium.time.MicroTime"), "1500000", `"00:00:02"`},
+		{span, "", `"P1Y2M3DT4H5M6.78S"`, `"1 year 2 mons 3 days 04:05:06.78"`}, {span, "", "5", "!unit"}, {counting(span, 1), "", "1.5", "!whole"},
+		{span, named("io.debezium.time.MicroDuration"), "-90000000001", `"-25:00:00.000001"`}, {counting(span, 1), "", "1e13", "!out of range"},
+		{span, named("io.debezium.time.NanoDuration"), "-1600", `"-00:00:00.000002"`},
+
+		{arrayOf(integer), "", `[ 1 , null,"3", 4e0 ]`, "[1,null,3,4]"}, {arrayOf(integer), "", "[ ]", "[]"}, {arrayOf(integer), "", `"{1,NULL}"`, "[1,null]"},
+		{arrayOf(integer), "", "[1,0.5]", "!element 2: a whole"}, {arrayOf(integer), "", "1", "!type integer[]"}, {arrayOf(integer), "", "{}", "!an object"},
+		{arrayOf(text), "", `[["a"]]`, "!multidimensional"}, {arrayOf(text), "", `["","]\"",true]`, `["","]\"","true"]`}, {arrayOf(short), "", `["abcd"]`, "!too long"},
+		{arrayOf(boolean), "", "[false,true,0]", "[false,true,false]"}, {arrayOf(doc), "", `[[1,"]"],{"a":{}},"2"]`, `[[1,"]"],{"a":{}},2]`},
+		{arrayOf(binary), "", `["AQI="]`, `["\\x0102"]`}, {arrayOf(money), "", `["AMg=",{"scale":0,"value":"AQ=="}]`, "[2.00,1.00]"},
+		{arrayOf(unset), "", `["2000"]`, "!decimal_encoding"}, {arrayOf(unset), items(decimalOfScale(1)), `["AMg="]`, "[20.00]"},
+		{arrayOf(timestamp), "", "[5]", "!unit"}, {arrayOf(timestamp), items(millis), "[5]", `["1970-01-01T00:00:00.005"]`},
+
 		{integer, `"type":"int32","default":3`, "null", "null"}, {integer, `"type":7`, "1", "!not Kafka Connect's"},
 	} {
 		reader := NewJSONReader()
@@ -116,6 +149,64 @@ func TestConversions(t *testing.T) {
 		if isError && (!strings.HasPrefix(got, "error: ") || !strings.Contains(got, part)) || !isError && got != c.want {
 			t.Errorf("%s as %s under {%s}: got %s, want %s", c.value, c.column.Type, c.schema, got, c.want)
 		}
+	}
+}
+
+func TestPlaceholdersInEveryForm(t *testing.T) {
+	spell := func(text string, element func(b byte) string) string {
+		var elements []string
+		for _, b := range []byte(text) {
+			elements = append(elements, element(b))
+		}
+		return "[" + strings.Join(elements, ",") + "]"
+	}
+	number := func(b byte) string { return fmt.Sprintf("%d.0", b) }
+	decimal := func(b byte) string { return `"` + base64.StdEncoding.EncodeToString([]byte{b}) + `"` }
+	integers, uuid := arrayOf(plainColumn(row.Int4)), plainColumn(row.UUID)
+	for _, c := range []struct {
+		column        Column
+		schema, value string
+		unchanged     bool
+	}{
+		{plainColumn(row.Bytea), "", placeholderBase64, true},
+		{arrayOf(plainColumn(row.Bytea)), "", "[" + placeholderBase64 + "]", true},
+		{arrayOf(modified(row.Varchar, 3, 0, 0)), "", "[ " + placeholder + " ]", true},
+		{arrayOf(plainColumn(row.Text)), "", "[" + placeholder + `,"a"]`, false},
+		{arrayOf(uuid), "", "[" + placeholderUUID + "]", true},
+		{uuid, "", placeholderUUID, false},
+		{integers, "", spell(placeholderText, number), true},
+		{integers, "", spell(placeholderText+"s", number), false},
+		{integers, "", spell(placeholderText[:20], number), false},
+		{integers, "", spell(strings.ToUpper(placeholderText), number), false},
+		{arrayOf(plainColumn(row.Numeric)), items(decimalOfScale(0)), spell(placeholderText, decimal), true},
+		{arrayOf(plainColumn(row.Numeric)), items(decimalOfScale(1)), spell(placeholderText, decimal), false},
+	} {
+		for _, c.column.Placeholder = range []bool{true, false} {
+			reader := NewJSONReader()
+			record := reader.Record([]Column{c.column})
+			got := readColumn(reader, record, c.schema, c.value)
+			if want := c.unchanged && c.column.Placeholder; (record.Presence(0) == Unavailable) != want || (got == "null") != want {
+				t.Errorf("%s as %s: got %s", c.value, c.column.Type, got)
+			}
+		}
+	}
+}
+
+func TestArraysDoNotAllocate(t *testing.T) {
+	column := arrayOf(plainColumn(row.Text))
+	column.Placeholder = true
+	reader, message, buf := NewJSONReader(), []byte(`{"c":["a long enough first element",null,"b\n",7]}`), make([]byte, 0, 64)
+	record := reader.Record([]Column{column})
+	allocations := testing.AllocsPerRun(20, func() {
+		if err := reader.Read(message); err != nil {
+			t.Fatal(err)
+		}
+		if out, _, err := record.Append(buf, 0); err != nil || row.Cardinality(out) != 4 {
+			t.Fatalf("got %q, %v", out, err)
+		}
+	})
+	if allocations != 0 {
+		t.Errorf("%v allocations a message", allocations)
 	}
 }
 

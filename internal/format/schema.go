@@ -20,6 +20,7 @@ type schema struct {
 	Name       string    `json:"name"`  // of the logical type
 	Field      string    `json:"field"` // its name in the struct that it is in
 	Fields     []*schema `json:"fields"`
+	Items      *schema   `json:"items"` // of an array's elements
 	Parameters struct {
 		Scale jsontext.Value `json:"scale"`
 	} `json:"parameters"`
@@ -41,6 +42,14 @@ func (s *schema) member(name string) *schema {
 		}
 	}
 	return variant
+}
+
+// elements is the schema of an array's elements, or nil. So may s be.
+func (s *schema) elements() *schema {
+	if s == nil {
+		return nil
+	}
+	return s.Items
 }
 
 // schemaCache parses each schema once, though every message repeats it.
