@@ -1,15 +1,11 @@
 package expr
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
 	"viewd/internal/row"
-	"viewd/internal/row/datetime"
 )
-
-var errDateForTimestamp = errors.New("date out of range for timestamp")
 
 // conversion is one entry of PostgreSQL's table of casts.
 type conversion struct {
@@ -36,7 +32,7 @@ func conversionOf(from, to row.Kind) conversion {
 		return arrayConversion(from.Element(), to.Element())
 	case categoryOf(from) == numbers && categoryOf(to) == numbers:
 		return numberConversion(from, to)
-	case categoryOf(from) == times && categoryOf(to) == times:
+	case isTemporal(from) && isTemporal(to):
 		return timeConversion(from, to)
 	case from == row.JSONB && (to == row.Boolean || categoryOf(to) == numbers):
 		return conversion{Explicit, true, fromJSON(to)}
@@ -133,27 +129,6 @@ func fromFloat(from, to row.Kind) unaryFunc {
 	}
 }
 
-func timeConversion(from, to row.Kind) conversion {
-	switch {
-	case from == row.Date:
-		return conversion{Implicit, true, func(s *scratch, d row.Datum) (row.Datum, error) {
-			v, ok := datetime.Midnight(row.Int(d))
-			if !ok {
-				return nil, errDateForTimestamp
-			}
-			return s.integer(v), nil
-		}}
-	case to == row.Date:
-		return conversion{Assignment, false, func(s *scratch, d row.Datum) (row.Datum, error) {
-			date, _ := datetime.Split(row.Int(d))
-			return s.integer(date), nil
-		}}
-	case to == row.Timestamp:
-		return conversion{needs: Assignment}
-	}
-	return conversion{needs: Implicit}
-}
-
 func fromJSON(to row.Kind) unaryFunc {
 	names := [...]string{
 		row.JSONNull: "null", row.JSONString: "string", row.JSONNumber: "numeric",
@@ -194,9 +169,7 @@ func converter(from, to row.Type) unaryFunc {
 			return s.decimal(v), err
 		})
 	}
-	return compose(convert, func(s *scratch, d row.Datum) (row.Datum, error) {
-		return s.integer(row.RoundTimestamp(row.Int(d), to)), nil
-	})
+	return compose(convert, secondsRounder(to))
 }
 
 // compose applies first and then second. Either may be nil.
@@ -209,7 +182,7 @@ func compose(first, second unaryFunc) unaryFunc {
 	}
 	return func(s *scratch, d row.Datum) (row.Datum, error) {
 		d, err := first(s, d)
-		if err != nil {
+		if err != nil || d == nil {
 			return nil, err
 		}
 		return second(s, d)

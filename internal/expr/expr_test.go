@@ -63,7 +63,7 @@ func TestOutcomes(t *testing.T) {
 		{outcome(Call("+", val(row.Text, "1"), num("1"))), "operator does not exist: text + integer"},
 		{outcome(Call("+", Literal("1"), Literal("1"))), "operator is not unique: unknown + unknown"},
 		{outcome(Call("+", num("1"), Literal("x"))), `invalid input syntax for type integer: "x"`},
-		{outcome(Call("+", val(row.Timestamp, "epoch"), Literal("1 day"))), "operator is not supported: timestamp without time zone + unknown"},
+		{outcome(Call("+", val(row.Timestamp, "epoch"), Literal("1 day"))), "timestamp: '1970-01-02 00:00:00'"},
 		{outcome(Call("-", val(row.Date, "2024-03-01"), Literal("2024-02-01"))), "integer: 29"},
 		{outcome(Call("=", val(row.Float4, "0.1"), num("0.1"))), "boolean: false"},
 		{outcome(Call("<", val(row.Date, "300000-01-01"), val(row.Timestamp, "infinity"))), "boolean: true"},

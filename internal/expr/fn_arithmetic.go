@@ -14,9 +14,7 @@ var (
 )
 
 func arithmeticSignatures() []signature {
-	list := []signature{
-		rival("-", absent), rival("*", absent, row.Float8), rival("*", row.Float8, absent), rival("/", absent, row.Float8),
-	}
+	var list []signature
 	for _, params := range pairs(integerKinds(), kinds{row.Numeric}, floatKinds()) {
 		result := max(params[0], params[1])
 		ops := arithmeticOf(result)

@@ -1,71 +1,58 @@
 package expr
 
 import (
-	"errors"
-	"fmt"
+	"slices"
 
 	"viewd/internal/row"
 	"viewd/internal/row/datetime"
 )
 
-var errInfiniteDates = errors.New("cannot subtract infinite dates")
-
 func timeSignatures() []signature {
-	const laterDoc = "The date this many days later."
-	list := []signature{
-		{name: "+", params: kinds{row.Date, row.Int4}, result: row.Date, fails: always, doc: laterDoc,
-			impl: strictBinary(func(s *scratch, a, b row.Datum) (row.Datum, error) { return addDays(s, a, row.Int(b)) })},
-		{name: "+", params: kinds{row.Int4, row.Date}, result: row.Date, fails: always, doc: laterDoc,
-			impl: strictBinary(func(s *scratch, a, b row.Datum) (row.Datum, error) { return addDays(s, b, row.Int(a)) })},
-		{name: "-", params: kinds{row.Date, row.Int4}, result: row.Date, fails: always, doc: "The date this many days earlier.",
-			impl: strictBinary(func(s *scratch, a, b row.Datum) (row.Datum, error) { return addDays(s, a, -row.Int(b)) })},
-		{name: "-", params: kinds{row.Date, row.Date}, result: row.Int4, fails: always, doc: "The days between.",
-			impl: strictBinary(subtractDates)},
-		rival("+", row.Date, absent), rival("+", absent, row.Date), rival("date_trunc", row.Text, absent),
+	list := slices.Concat(timeArithmeticSignatures(), extractSignatures(), truncationSignatures(), zoneSignatures(),
+		timeMakerSignatures(), timeFormatSignatures(), dateCastSignatures(), overlapsSignatures())
+	for _, k := range timestampKinds() {
+		list = append(list, rival("age", k), signature{
+			name: "age", params: kinds{k, k}, result: row.Interval, fails: always, impl: strictBinary(betweenTimestamps(datetime.Age)),
+			doc: "The years, months, days and time from the second to the first.",
+		}, finitenessTest(k, func(d row.Datum) bool { return !datetime.IsInfiniteTimestamp(row.Int(d)) }))
 	}
-	for _, k := range (kinds{row.Timestamp, row.Timestamptz}) {
-		list = append(list, rival("+", k, absent), rival("+", absent, k), rival("-", k, k), signature{
-			name: "date_trunc", params: kinds{row.Text, k}, result: k, fails: always, impl: dateTrunc,
-			doc: "The start of the unit, from `microseconds` to `millennium`, that holds the timestamp.",
-		})
-	}
-	return list
+	return append(list,
+		finitenessTest(row.Date, func(d row.Datum) bool { return !datetime.IsInfiniteDate(row.Int(d)) }),
+		finitenessTest(row.Interval, func(row.Datum) bool { return true }))
 }
 
-func addDays(s *scratch, date row.Datum, days int64) (row.Datum, error) {
-	if datetime.IsInfiniteDate(row.Int(date)) {
-		return date, nil
-	}
-	v, err := row.DateFromDays(row.Int(date) + days)
-	return s.integer(v), err
+func timestampKinds() kinds { return kinds{row.Timestamp, row.Timestamptz} }
+
+func finitenessTest(k row.Kind, finite func(row.Datum) bool) signature {
+	return signature{name: "isfinite", params: kinds{k}, result: row.Boolean, doc: "Whether it is neither `infinity` nor `-infinity`.",
+		impl: strictUnary(func(s *scratch, d row.Datum) (row.Datum, error) { return s.boolean(finite(d)), nil })}
 }
 
-func subtractDates(s *scratch, a, b row.Datum) (row.Datum, error) {
-	x, y := row.Int(a), row.Int(b)
-	if datetime.IsInfiniteDate(x) || datetime.IsInfiniteDate(y) {
-		return nil, errInfiniteDates
-	}
-	return s.integer(x - y), nil
+// instant keeps the result of a calculation of a date, time or timestamp.
+func (s *scratch) instant(v int64, err error) (row.Datum, error) { return s.integer(v), err }
+
+// interval keeps the result of a calculation of an interval.
+func (s *scratch) interval(v row.Span, err error) (row.Datum, error) {
+	return s.keep(row.AppendSpan(s.arena, v)), err
 }
 
-func dateTrunc(call *Expr, args []eval) eval {
-	var name []byte // of the latest unit, which is nearly always the next one too
-	var unit datetime.Unit
-	return strictBinary(func(s *scratch, a, b row.Datum) (row.Datum, error) {
-		if datetime.IsInfiniteTimestamp(row.Int(b)) {
-			return b, nil
+// rememberLatest resolves a unit, zone or format again only when it differs from
+// the one before, so a constant is resolved once. Each compiled call needs its own.
+func rememberLatest[T any](resolve func(name []byte) (T, error)) func(name []byte) (T, error) {
+	var latest []byte
+	var value T
+	var err error
+	resolved := false
+	return func(name []byte) (T, error) {
+		if !resolved || string(name) != string(latest) {
+			latest, resolved = append(latest[:0], name...), true
+			value, err = resolve(name)
 		}
-		if string(a) != string(name) {
-			name, unit = append(name[:0], a...), datetime.UnitOf(a)
-		}
-		switch unit {
-		case datetime.UnknownUnit:
-			return nil, fmt.Errorf(`unit "%s" not recognized for type %s`, datetime.FoldUnit(a), call.Type.Kind)
-		case datetime.ZoneUnit:
-			return nil, fmt.Errorf(`unit "%s" not supported for type %s`, datetime.FoldUnit(a), call.Type.Kind)
-		default:
-			v, err := datetime.Truncate(row.Int(b), unit)
-			return s.integer(v), err
-		}
-	})(call, args)
+		return value, err
+	}
+}
+
+// unlessConstant says that a call may fail unless its first argument is a constant that is safe.
+func unlessConstant(safe func(value []byte) bool) func(args []*Expr) bool {
+	return func(args []*Expr) bool { return args[0].Op != OpConst || args[0].Value != nil && !safe(args[0].Value) }
 }

@@ -26,7 +26,7 @@ func (e *Expr) CanFail() bool {
 func (e *Expr) mayRaise() bool {
 	if e.Op == OpCast {
 		from := e.Args[0].Type
-		return conversionOf(from.Kind, e.Type.Kind).fails || e.Type.Kind.Element() == row.Numeric && needsModifier(from, e.Type)
+		return conversionOf(from.Kind, e.Type.Kind).fails || (e.Type.Kind.Element() == row.Numeric || e.Type.Kind.Element() == row.Interval) && needsModifier(from, e.Type)
 	}
 	if e.Op != OpCall {
 		return false

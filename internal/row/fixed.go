@@ -46,22 +46,3 @@ func AppendFloat(dst []byte, v float64) []byte {
 
 // Float decodes what AppendFloat wrote.
 func Float(d Datum) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(d)) }
-
-// Span is the value of an interval. (A time's datum is microseconds since midnight, by AppendInt.)
-type Span struct {
-	Months, Days int32
-	Microseconds int64
-}
-
-// AppendSpan appends the datum of an interval: its three parts as varints.
-func AppendSpan(dst []byte, v Span) []byte {
-	return binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(dst, int64(v.Months)), int64(v.Days)), v.Microseconds)
-}
-
-// SpanOf decodes what AppendSpan wrote.
-func SpanOf(d Datum) Span {
-	months, a := binary.Varint(d)
-	days, b := binary.Varint(d[a:])
-	microseconds, _ := binary.Varint(d[a+b:])
-	return Span{int32(months), int32(days), microseconds}
-}

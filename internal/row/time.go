@@ -36,7 +36,7 @@ func TimestampFromUnix(count, perSecond int64, t Type) (int64, error) {
 	return RoundTimestamp(v, t), nil
 }
 
-// RoundTimestamp applies the precision of timestamp(p). Ties round away from the year 2000.
+// RoundTimestamp applies the precision of timestamp(p) or time(p). Ties round away from the year 2000.
 func RoundTimestamp(v int64, t Type) int64 {
 	const fullPrecision = 6
 	if !t.Modified || t.Precision >= fullPrecision || v == InfiniteTimestamp || v == NegativeInfiniteTimestamp {

@@ -95,6 +95,12 @@ func (t Type) String() string {
 		return fmt.Sprintf("timestamp(%d)", t.Precision)
 	case t.Kind == Timestamptz && t.Modified:
 		return fmt.Sprintf("timestamptz(%d)", t.Precision)
+	case t.Kind == Time && t.Modified:
+		return fmt.Sprintf("time(%d)", t.Precision)
+	case t.Kind == Interval && t.Modified:
+		return fmt.Sprintf("interval(%d)", t.Precision)
+	case t.Kind == Time:
+		return "time"
 	case t.Kind == Timestamp:
 		return "timestamp"
 	case t.Kind == Timestamptz:

@@ -1,7 +1,8 @@
 // Package datetime is PostgreSQL's calendar, with its ways to read and print it.
 //
-// A date counts days since 1970, and a timestamp microseconds since 2000. The
-// calendar is Gregorian throughout, and the year 0 is 1 BC.
+// A date counts days since 1970, a timestamp microseconds since 2000, and a time
+// microseconds since midnight. An interval is a Span. The calendar is Gregorian
+// throughout, and the year 0 is 1 BC.
 package datetime
 
 import (

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -31,8 +32,7 @@ type literal struct {
 	year, month, day int
 	clock            int64
 	hasEra, bc       bool
-	offset           int64 // east of UTC
-	zone             *time.Location
+	zone             Zone
 	zoneAt, zoneEnd  int
 
 	date int64 // the day, once it is read whole
@@ -62,10 +62,8 @@ func ParseTimestamp(text []byte, zoned bool) (int64, error) {
 		v, _ := Midnight(l.date)
 		return v, nil
 	}
-	if zoned && l.zone != nil {
-		l.clock -= zoneOffset(l.zone, l.date*secondsPerDay+l.clock/Second) * Second
-	} else if zoned {
-		l.clock -= l.offset
+	if zoned {
+		l.clock -= l.zone.offsetFor(l.date, l.clock)
 	}
 	v, ok := Timestamp(l.date, l.clock)
 	if !ok {
@@ -81,7 +79,7 @@ func (l *literal) explain(f fault, typeName string) error {
 	case badOffset:
 		return fmt.Errorf(`time zone displacement out of range: "%s"`, string(l.text))
 	case badZone:
-		return unknownZone(l.text[l.zoneAt:l.zoneEnd])
+		return unknownZone(strings.ToLower(string(l.text[l.zoneAt:l.zoneEnd])))
 	case none, badSyntax:
 	}
 	return fmt.Errorf(`invalid input syntax for type %s: "%s"`, typeName, string(l.text))

@@ -26,6 +26,14 @@ const (
 	Decades
 	Centuries
 	Millennia
+
+	// Only FieldOf gives these.
+	WeekdayField
+	ISOWeekdayField
+	YearDayField
+	ISOYearField
+	JulianField
+	EpochField
 )
 
 // significantLetters is how much of a unit's name PostgreSQL looks at.
@@ -60,20 +68,45 @@ func FoldUnit(name []byte) string {
 
 // UnitOf finds the unit with this name, or gives UnknownUnit.
 func UnitOf(name []byte) Unit {
-	folded := FoldUnit(name[:min(len(name), significantLetters)])
+	name = name[:min(len(name), significantLetters)]
 	for unit, names := range &unitNames {
-		if slices.Contains(names, folded) {
+		if slices.ContainsFunc(names, func(known string) bool { return spells(name, known) }) {
 			return Unit(unit)
 		}
 	}
 	return UnknownUnit
 }
 
+// spells compares with an ASCII word, whatever the case.
+func spells(text []byte, word string) bool {
+	return len(text) == len(word) && strings.EqualFold(string(text), word)
+}
+
+// length is the size of a unit from Microseconds to Days.
+func (u Unit) length() int64 {
+	return [...]int64{Microseconds: 1, Milliseconds: Second / 1000, Seconds: Second, Minutes: Minute, Hours: Hour, Days: Day}[u]
+}
+
+// months is the size of a unit from Months up.
+func (u Unit) months() int64 {
+	return [...]int64{Months: 1, Quarters: 3, Years: 12, Decades: 120, Centuries: 1200, Millennia: 12000}[u]
+}
+
+// Truncate drops what is smaller than a unit, from Microseconds up but for Weeks.
+func (v Span) Truncate(unit Unit) Span {
+	switch {
+	case unit < Days:
+		return Span{v.Months, v.Days, v.Microseconds - v.Microseconds%unit.length()}
+	case unit == Days:
+		return Span{Months: v.Months, Days: v.Days}
+	}
+	return Span{Months: v.Months - v.Months%int32(unit.months())}
+}
+
 // Truncate moves a finite timestamp back to the start of a unit, from Microseconds up.
 func Truncate(v int64, unit Unit) (int64, error) {
 	if unit <= Days {
-		size := [...]int64{Microseconds: 1, Milliseconds: Second / 1000, Seconds: Second, Minutes: Minute, Hours: Hour, Days: Day}[unit]
-		_, rest := FloorDiv(v, size)
+		_, rest := FloorDiv(v, unit.length())
 		return v - rest, nil
 	}
 	date, _ := Split(v)

@@ -3,125 +3,149 @@ package datetime
 import (
 	"bytes"
 	"fmt"
-	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // zones must not depend on what the host has installed
 )
 
-// abbreviations are the common ones of PostgreSQL's default set that have always
-// meant one offset, here in minutes east.
-var abbreviations = [...]struct {
-	name    string
-	minutes int64
-}{
-	{"z", 0}, {"utc", 0}, {"gmt", 0}, {"ut", 0}, {"uct", 0}, {"zulu", 0}, {"wet", 0}, {"bst", 60},
-	{"cet", 60}, {"cest", 120}, {"eet", 120}, {"eest", 180}, {"sast", 120}, {"hkt", 480}, {"jst", 540},
-	{"kst", 540}, {"awst", 480}, {"acst", 570}, {"aest", 600}, {"aedt", 660}, {"nzst", 720}, {"nzdt", 780},
-	{"ast", -240}, {"adt", -180}, {"est", -300}, {"edt", -240}, {"cst", -360}, {"cdt", -300},
-	{"mst", -420}, {"mdt", -360}, {"pst", -480}, {"pdt", -420}, {"akst", -540}, {"akdt", -480}, {"hst", -600},
+// Zone is a fixed offset from UTC, or the history of a place's offsets. The zero Zone is UTC.
+type Zone struct {
+	location *time.Location // nil for a fixed offset
+	only     string         // if set, location holds only while it goes by this abbreviation
+	offset   int64          // east of UTC, where location does not hold
 }
 
-func isZoneByte(c byte) bool {
-	return isLetter(c) || isDigit(c) || c != 0 && strings.IndexByte("/_+-.:", c) >= 0
+// ZoneOf finds what AT TIME ZONE means by a name: an abbreviation, a zone of the
+// database, or a POSIX offset such as UTC+3, which counts westward.
+func ZoneOf(name []byte) (Zone, error) {
+	if zone, ok := lookUp(abbreviations(), name); ok {
+		return zone, nil
+	}
+	if zone, ok := namedZone(name); ok {
+		return zone, nil
+	}
+	return posixZone(name)
 }
 
-func (l *literal) readZone() fault {
-	if c := l.peek(); c == '+' || c == '-' {
-		return l.readOffset()
+func posixZone(name []byte) (Zone, error) {
+	s := scanner{text: name}
+	if s.take('<') {
+		s.span(func(c byte) bool { return c != 0 && c != '>' })
+		s.take('>')
+	} else {
+		s.span(func(c byte) bool { return c != 0 && !isDigit(c) && c != ',' && c != '+' && c != '-' })
 	}
-	if !isLetter(l.peek()) {
-		return none
-	}
-	l.zoneAt = l.at
-	name := l.span(isZoneByte)
-	l.zoneEnd = l.at
-	if bytes.IndexByte(name, '/') >= 0 {
-		if l.zone = loadZone(name); l.zone == nil {
-			return badZone
-		}
-		return none
-	}
-	for _, known := range &abbreviations {
-		if len(name) == len(known.name) && strings.EqualFold(string(name), known.name) {
-			l.offset = known.minutes * Minute
-			return none
-		}
-	}
-	return badSyntax
-}
-
-func (l *literal) readOffset() fault {
-	west := l.peek() == '-'
-	l.at++
-	hour, digits := l.number()
-	var minute, second int
-	if digits > 0 && l.take(':') {
-		if minute, digits = l.number(); digits > 0 && l.take(':') {
-			second, digits = l.number()
-		}
-	} else if digits > 2 {
-		hour, minute = hour/100, hour%100
-	}
+	west := s.take('+') || !s.take('-')
+	hour, minute, second, digits := s.offsetFields()
 	switch {
-	case digits == 0:
-		return badSyntax
-	case hour > 15 || minute > 59 || second > 59:
-		return badOffset
+	case digits == 0 || hour >= 7*24 || minute > 59 || second > 60 || bytes.HasPrefix(name, []byte(":")):
+	case s.done():
+		return fixedZone(west, hour, minute, second), nil
+	case isLetter(s.peek()) || s.peek() == '<':
+		return Zone{}, fmt.Errorf(`time zone "%s" is not supported: name a place, such as Europe/Berlin, for daylight saving`, string(name))
 	}
-	l.offset = int64(hour)*Hour + int64(minute)*Minute + int64(second)*Second
+	return Zone{}, unknownZone(string(name))
+}
+
+func unknownZone(name string) error { return fmt.Errorf(`time zone "%s" not recognized`, name) }
+
+// offsetFields reads h[:m[:s]], and counts the digits of the last.
+func (s *scanner) offsetFields() (hour, minute, second, digits int) {
+	if hour, digits = s.number(); digits > 0 && s.take(':') {
+		if minute, digits = s.number(); digits > 0 && s.take(':') {
+			second, digits = s.number()
+		}
+	}
+	return hour, minute, second, digits
+}
+
+func fixedZone(west bool, hour, minute, second int) Zone {
+	offset := int64(hour)*Hour + int64(minute)*Minute + int64(second)*Second
 	if west {
-		l.offset = -l.offset
+		offset = -offset
 	}
-	return none
+	return Zone{offset: offset}
 }
 
-func unknownZone(name []byte) error {
-	return fmt.Errorf(`time zone "%s" not recognized`, strings.ToLower(string(name)))
+// ISOZoneOf is ZoneOf for make_timestamptz, where a bare offset counts eastward, as in a literal.
+func ISOZoneOf(name []byte) (Zone, error) {
+	l := literal{scanner: scanner{text: name}}
+	if c := l.peek(); isDigit(c) {
+		return Zone{}, fmt.Errorf(`invalid input syntax for type numeric time zone: "%s"`, string(name))
+	} else if c != '+' && c != '-' {
+		return ZoneOf(name)
+	}
+	switch f := l.readOffset(); {
+	case f == badOffset:
+		return Zone{}, fmt.Errorf(`numeric time zone "%s" out of range`, string(name))
+	case f != none || !l.done():
+		return Zone{}, unknownZone(string(name))
+	}
+	return l.zone, nil
 }
 
-// loadedZones remembers time.LoadLocation, which reads a file on every call. It
-// holds only names that exist, and what it holds for a name never changes.
-var loadedZones struct {
-	sync.RWMutex
-	byName map[string]*time.Location
+// Zone is the zone that lies this far east of UTC, in whole seconds.
+func (v Span) Zone() (Zone, error) {
+	if v.Months != 0 || v.Days != 0 {
+		return Zone{}, fmt.Errorf(`interval time zone "%s" must not include months or days`, AppendSpan(nil, v))
+	}
+	return Zone{offset: int64(int32(v.Microseconds/Second)) * Second}, nil
 }
 
-// loadZone gives nil for a name that is not in the time zone database.
-func loadZone(name []byte) *time.Location {
-	loadedZones.RLock()
-	zone := loadedZones.byName[string(name)]
-	loadedZones.RUnlock()
-	// Dots and doubled slashes would give one zone endless names, and the folders
-	// in lower case (posix, right) exist on some hosts only.
-	if zone != nil || name[0] > 'Z' || bytes.ContainsAny(name, ".:") || bytes.Contains(name, []byte("//")) {
-		return zone
+// offsetAt is the offset at an instant, in seconds since 1970.
+func (z Zone) offsetAt(unix int64) int64 {
+	if z.location != nil {
+		if name, offset := time.Unix(unix, 0).In(z.location).Zone(); z.only == "" || name == z.only {
+			return int64(offset) * Second
+		}
 	}
-	zone, err := time.LoadLocation(string(name))
-	if err != nil {
-		return nil
-	}
-	loadedZones.Lock()
-	defer loadedZones.Unlock()
-	if loadedZones.byName == nil {
-		loadedZones.byName = map[string]*time.Location{}
-	}
-	loadedZones.byName[string(name)] = zone
-	return zone
+	return z.offset
 }
 
-// zoneOffset gives the seconds east of UTC for a wall clock reading, in seconds
-// since 1970. As in PostgreSQL, a reading that a change of offset skipped takes
-// the old offset, and one that it repeated takes the new.
-func zoneOffset(zone *time.Location, wall int64) int64 {
-	dayBefore := time.Unix(wall-secondsPerDay, 0).In(zone)
-	_, before := dayBefore.Zone()
-	_, change := dayBefore.ZoneBounds()
-	if change.IsZero() {
-		return int64(before)
+// offsetFor is the offset of a wall clock's reading. As in PostgreSQL, a reading that
+// a change of offset skipped takes the old offset, and one that it repeated takes the new.
+func (z Zone) offsetFor(date, clock int64) int64 {
+	if z.location == nil {
+		return z.offset
 	}
-	if _, after := change.Zone(); wall-int64(after) >= change.Unix() {
-		return int64(after)
+	wall := unixSeconds(date, clock)
+	dayBefore := time.Unix(wall-secondsPerDay, 0).In(z.location)
+	_, offset := dayBefore.Zone()
+	if _, change := dayBefore.ZoneBounds(); !change.IsZero() {
+		if _, after := change.Zone(); wall-int64(after) >= change.Unix() {
+			offset = after
+		}
 	}
-	return int64(before)
+	if z.only != "" {
+		return z.offsetAt(wall - int64(offset))
+	}
+	return int64(offset) * Second
+}
+
+func unixSeconds(date, clock int64) int64 { return date*secondsPerDay + clock/Second }
+
+// Local is what the zone's clocks show at a finite instant.
+func (z Zone) Local(instant int64) (int64, error) {
+	var c checked
+	return c.timestamp(c.add(instant, z.offsetAt(unixSeconds(Split(instant)))))
+}
+
+// Instant is when the zone's clocks show a finite timestamp.
+func (z Zone) Instant(local int64) (int64, error) {
+	var c checked
+	return c.timestamp(c.subtract(local, z.offsetFor(Split(local))))
+}
+
+// Truncate moves a finite instant back to the start of a unit on the zone's clocks.
+// Units below a day keep the instant's offset, so a repeated hour stays two hours.
+func (z Zone) Truncate(instant int64, unit Unit) (int64, error) {
+	var c checked
+	z.only = ""
+	date, clock := Split(instant)
+	days, clock := FloorDiv(clock+z.offsetAt(unixSeconds(date, clock)), Day)
+	if unit < Days {
+		return c.timestamp(instant - clock%unit.length())
+	}
+	if date += days; unit > Days {
+		date = truncateDate(date, unit)
+	}
+	return c.timestamp(c.join(date, -z.offsetFor(date, 0)))
 }
