@@ -200,8 +200,8 @@ func (b *book) expectIndexed(want int) {
 		for _, slot := range shard.rows.keys.slots {
 			live += int(slot.live)
 		}
-		for _, node := range shard.rows.prefixes.nodes {
-			if node.size != 0 && node.child == 0 {
+		for i := range shard.rows.prefixes.nodes {
+			if node := shard.rows.prefixes.node(i); node.size != 0 && node.child == 0 {
 				leaves++
 			}
 		}

@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"sort"
 
 	"viewd/arrange"
@@ -20,16 +21,22 @@ type keyedRows struct {
 	// indexed is how many of the spine's inserts the indexes cover.
 	indexed uint64
 
-	reader arrange.Reader
-	writes []keyWrite
+	reader  arrange.Reader
+	writes  []keyWrite
+	touches arrange.Touches
+	touched uint32 // keeps the compiler from dropping the loads
 	// work counts the records and keys visited, which is how tests see cost without a clock.
 	work int
 }
 
 type keyWrite struct {
+	key   []byte
 	tag   uint32
 	added int32
 }
+
+// lookAhead is how many keys have their memory touched together.
+const lookAhead = 128
 
 // tag stretches the worker's share of the hash space over the whole key map.
 func (k *keyedRows) tag(hash uint64) uint32 { return uint32(hash * k.shards >> 32) }
@@ -45,7 +52,7 @@ func (k *keyedRows) cover() {
 		k.keys.origin = batches[0].FirstEpoch()
 	}
 	if k.prefixes != nil {
-		k.prefixes = newPrefixTree()
+		k.prefixes = newPrefixTree(k.prefixes.columns)
 	}
 	for _, batch := range batches {
 		k.index(batch)
@@ -71,27 +78,66 @@ func (k *keyedRows) index(batch *arrange.Batch) {
 			added, changed = added+count, true
 		}
 		if changed {
-			writes = append(writes, keyWrite{k.tag(key.Hash), int32(added)})
+			writes = append(writes, keyWrite{key.Bytes, k.tag(key.Hash), int32(added)})
 		}
 		if added > 0 {
 			newKeys++
 		}
-		switch {
-		case k.prefixes != nil && added > 0:
-			k.prefixes.insert(key.Bytes)
-		case k.prefixes != nil && added < 0:
-			k.prefixes.remove(key.Bytes)
-		}
 	}
 	k.keys.reserve(newKeys)
-	for _, write := range writes {
-		k.keys.write(write.tag, batch.FirstEpoch(), write.added)
+	for group := range slices.Chunk(writes, lookAhead) {
+		for i := range group {
+			k.keys.write(group[i].tag, batch.FirstEpoch(), group[i].added)
+		}
+		if k.prefixes != nil {
+			k.indexPrefixes(group)
+		}
 	}
+	clear(writes)
 	k.work += batch.Len()
 	k.reader.Reset(nil)
 	if cap(writes) <= 1<<20 { // a restart's list is as long as the table
 		k.writes = writes
 	}
+}
+
+func (k *keyedRows) indexPrefixes(writes []keyWrite) {
+	for i := range writes {
+		k.touched += *k.prefixes.bucket(writes[i].tag)
+	}
+	for _, write := range writes {
+		if write.added > 0 {
+			k.prefixes.insert(write.key, write.tag)
+		} else if write.added < 0 {
+			k.prefixes.remove(write.key, write.tag)
+		}
+	}
+}
+
+// prepare touches the memory that looking up some hashes will read.
+func (k *keyedRows) prepare(hashes []uint64) {
+	if k.keys.entries == 0 {
+		return
+	}
+	for _, hash := range hashes {
+		k.touched += k.keys.touch(k.tag(hash))
+	}
+	for _, hash := range hashes {
+		if newest := k.newestBatch(hash); newest >= 0 {
+			k.touches.Add(k.spine.Batches()[newest], hash)
+		}
+	}
+	k.touches.Touch()
+}
+
+// newestBatch is the last batch that can hold a live key with this hash, or -1.
+func (k *keyedRows) newestBatch(hash uint64) int {
+	written, live := k.keys.lastWritten(k.tag(hash))
+	if !live {
+		return -1
+	}
+	batches := k.spine.Batches()
+	return sort.Search(len(batches), func(i int) bool { return batches[i].FirstEpoch() > written }) - 1
 }
 
 // startLookups must come before a run of lookups, whose keys must rise.
@@ -106,16 +152,12 @@ func (k *keyedRows) startLookups() {
 // decides: it inserts the present row, or only retracts. The key map skips the batches
 // that are too new to be that one, and it is usually the first one tried.
 func (k *keyedRows) lookup(key arrange.Key) (value []byte, found bool) {
-	if written, live := k.keys.lastWritten(k.tag(key.Hash)); live {
-		batches, decided := k.spine.Batches(), false
-		newest := sort.Search(len(batches), func(i int) bool { return batches[i].FirstEpoch() > written }) - 1
-		for i := newest; i >= 0 && !decided; i-- {
-			k.work++
-			k.reader.SeekIn(i, i+1, key)
-			for v, count := k.reader.NextCount(); count != 0; v, count = k.reader.NextCount() {
-				if decided = true; count > 0 {
-					value, found = v, true
-				}
+	for i, decided := k.newestBatch(key.Hash), false; i >= 0 && !decided; i-- {
+		k.work++
+		k.reader.SeekIn(i, i+1, key)
+		for v, count := k.reader.NextCount(); count != 0; v, count = k.reader.NextCount() {
+			if decided = true; count > 0 {
+				value, found = v, true
 			}
 		}
 	}

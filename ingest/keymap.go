@@ -43,6 +43,9 @@ func (m *keyMap) find(tag uint32) int {
 	return at
 }
 
+// touch loads a tag's slot into cache. It never branches on it, so that many can overlap.
+func (m *keyMap) touch(tag uint32) uint32 { return m.slots[m.home(tag)].live }
+
 // lastWritten returns an epoch after which no key with this tag was written, or
 // false if no live key has the tag.
 func (m *keyMap) lastWritten(tag uint32) (epoch uint64, live bool) {

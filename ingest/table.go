@@ -51,7 +51,7 @@ func newTable(table *plan.Table, workers int, hash arrange.Hash) *Table {
 		if table.Envelope.Keyed() {
 			shard := &upserter{rows: keyedRows{shards: uint64(workers)}}
 			if table.DeletePrefix {
-				shard.rows.prefixes = newPrefixTree()
+				shard.rows.prefixes = newPrefixTree(len(table.Key))
 			}
 			t.shards = append(t.shards, shard)
 		}

@@ -46,6 +46,7 @@ type upserter struct {
 	commands *arrange.Batch
 	doomed   arrange.Updates
 	reader   arrange.Reader
+	hashes   []uint64
 	patched  []byte
 
 	// What resolve came to.
@@ -71,7 +72,14 @@ func (u *upserter) resolve(at lattice.Time, hash arrange.Hash, cuts cuts, before
 	u.rows.startLookups()
 	u.orphans = u.orphans[:0]
 	builder := arrange.NewBuilder(at)
+	u.hashes = u.commands.AppendHashes(u.hashes[:0])
+	unprepared := u.hashes
 	for key, ok := u.reader.NextKey(); ok; key, ok = u.reader.NextKey() {
+		if len(unprepared) > 0 && unprepared[0] <= key.Hash {
+			group := min(lookAhead, len(unprepared))
+			u.rows.prepare(unprepared[:group])
+			unprepared = unprepared[group:]
+		}
 		old, had := u.rows.lookup(key)
 		value, has := u.play(key.Bytes, old, had, cuts, before)
 		builder.StartKey(key)

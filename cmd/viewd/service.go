@@ -28,7 +28,9 @@ func (s service) run(ctx context.Context) error {
 	config := s.project.Config
 	s.logger.Info("starting", "pipeline", config.Name, "version", buildVersion(), "brokers", config.Brokers,
 		"http", s.listener.Addr().String(), "workers", config.Workers)
-	log, err := kafkaio.Open(ctx, kafkaio.Config{Brokers: config.Brokers, TransactionalID: pipeline.TransactionalID(config.Name), Logger: s.logger})
+	log, err := kafkaio.Open(ctx, kafkaio.Config{
+		Brokers: config.Brokers, TransactionalID: pipeline.TransactionalID(config.Name), Linger: config.CommitInterval / 4, Logger: s.logger,
+	})
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}

@@ -19,6 +19,8 @@ const (
 	maxFetch          = 4<<20 - 64<<10 // so that a full response fits a 4 MiB buffer
 	maxPartitionFetch = 1<<20 - 16<<10
 	maxExpandedBatch  = 256 << 20
+	// lingerBytes is enough to be worth a request at once.
+	lingerBytes = 256 << 10
 )
 
 // fetcher reads the partitions of one leader.
@@ -66,10 +68,20 @@ func (f *fetcher) run() {
 		}
 		// What was read goes out first: another fetcher may carry on from a failure.
 		failures := f.decode(into)
+		f.pace(len(into.chunks) > 0)
 		f.deliver(into)
 		for _, failed := range failures {
 			f.reader.giveBack(failed.err, failed.cursor)
 		}
+	}
+}
+
+// pace makes the next fetch linger if this one brought messages, and otherwise a long
+// poll that ends with the first.
+func (f *fetcher) pace(flowing bool) {
+	f.request.MinBytes, f.request.MaxWaitTime = 1, int32(longPoll.Milliseconds())
+	if linger := min(f.reader.linger, longPoll).Milliseconds(); flowing && linger > 0 {
+		f.request.MinBytes, f.request.MaxWaitTime = lingerBytes, int32(linger)
 	}
 }
 

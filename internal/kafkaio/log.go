@@ -30,7 +30,10 @@ type Config struct {
 	TransactionalID string
 	// TransactionTimeout is the first timeout to ask for; 0 means a minute.
 	TransactionTimeout time.Duration
-	Logger             *slog.Logger // nil for silence
+	// Linger is how long the broker may gather messages while they keep coming, which
+	// saves a request for every trickle. The first after a pause is never held back.
+	Linger time.Duration
+	Logger *slog.Logger // nil for silence
 }
 
 // Log is a Kafka cluster, as one pipeline sees it.
@@ -38,6 +41,7 @@ type Log struct {
 	cluster  *cluster
 	producer *producer
 	buffers  bufferPool
+	linger   time.Duration
 }
 
 var _ topic.Log = (*Log)(nil)
@@ -70,7 +74,7 @@ func open(ctx context.Context, config Config, dial wire.DialFunc) (*Log, error) 
 		return nil, err
 	}
 	c := newCluster(pool, config.Logger, config.Brokers, contact)
-	return &Log{cluster: c, producer: newProducer(c, config.TransactionalID, config.TransactionTimeout)}, nil
+	return &Log{linger: config.Linger, cluster: c, producer: newProducer(c, config.TransactionalID, config.TransactionTimeout)}, nil
 }
 
 // Close drops all connections. Calls in progress, and Readers, fail.

@@ -23,6 +23,7 @@ var errReaderClosed = errors.New("the reader is closed")
 type reader struct {
 	cluster *cluster
 	buffers *bufferPool
+	linger  time.Duration
 	fetches chan topic.Fetch
 	life    context.Context // its cause is what Next reports, once fetches is empty
 	stop    context.CancelCauseFunc
@@ -42,6 +43,7 @@ func (l *Log) Read(from topic.Offsets) topic.Reader {
 	r := &reader{
 		cluster: l.cluster,
 		buffers: &l.buffers,
+		linger:  l.linger,
 		fetches: make(chan topic.Fetch, readAhead),
 		wake:    make(chan struct{}, 1),
 		inboxes: map[string][]*cursor{},

@@ -364,3 +364,23 @@ func TestAnAilingPartitionHoldsUpNoOther(t *testing.T) {
 	fault.Remove()
 	f.wantChunks(f.readUntil(r, at(ailing, 1)), "[late]1")
 }
+
+func TestFetchesLingerOnlyWhileMessagesCome(t *testing.T) {
+	f := embedded(t)
+	f.config.Linger = 7 * time.Millisecond
+	f.log, _ = f.open()
+	name := kafkatest.Name("linger")
+	f.must(f.log.Create(f.ctx, topic.Spec{Name: name, Partitions: 1}))
+	f.Produce(kafkatest.Record(name, "k", "v"))
+	waits := make(chan int32, 100)
+	f.fake.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		if fetch, ok := request.(*kmsg.FetchRequest); ok && len(waits) < cap(waits) {
+			waits <- fetch.MaxWaitMillis
+		}
+		return nil, nil, false
+	})
+	f.readUntil(f.reader(at(name, 0)), at(name, 1))
+	if got := []int32{<-waits, <-waits, <-waits}; !slices.Equal(got, []int32{500, 7, 500}) {
+		t.Errorf("the fetches may wait %v ms", got)
+	}
+}

@@ -3,8 +3,9 @@ package workers
 
 import "sync"
 
-// Waking another thread costs about as much as handling this many records.
-const worthSharing = 512
+// Below this many records, waking another thread and warming its cache costs more CPU
+// than the time that it saves is worth.
+const worthSharing = 4096
 
 // Pool is a number of workers. A worker is the owner of a share of the state, not a
 // lasting goroutine: small steps run all the workers in turn on the caller's.
