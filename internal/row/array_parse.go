@@ -17,49 +17,46 @@ var (
 	errReverseBounds = errors.New("upper bound cannot be less than lower bound")
 )
 
+func malformedArray(text []byte) error { return fmt.Errorf(`%w: "%s"`, errArraySyntax, string(text)) }
+
 // parseArray checks the whole literal before it reads an element, as PostgreSQL does.
 func parseArray(dst []byte, element Type, text []byte) ([]byte, error) {
-	items, err := arrayItems(text)
-	if errors.Is(err, errArraySyntax) {
-		err = fmt.Errorf(`%w: "%s"`, err, string(text))
+	promised, braces, err := cutBounds(trimLeftSpace(text))
+	if errors.Is(err, errArraySyntax) || err == nil && !bytes.HasPrefix(braces, []byte("{")) {
+		err = malformedArray(text)
+	}
+	if err != nil {
+		return dst, err
+	}
+	count, err := countArrayItems(braces)
+	if err == nil && promised > 0 && promised != count {
+		err = malformedArray(text)
 	}
 	if dst == nil {
 		dst = []byte{} // the empty array is not NULL
 	}
-	for err == nil && items[0] != '}' {
+	for rest := braces; err == nil && count > 0; count-- {
 		var item []byte
-		item, items, _ = cutArrayItem(items)
+		item, rest, _ = cutArrayItem(rest[1:])
 		dst, err = appendArrayItem(dst, element, item)
-		items = bytes.TrimPrefix(items, []byte(","))
 	}
 	return dst, err
 }
 
-// arrayItems checks a literal, and gives it from its first item on.
-func arrayItems(text []byte) ([]byte, error) {
-	promised, text, err := cutBounds(trimSpace(text))
-	if err != nil {
-		return nil, err
+// countArrayItems checks a literal from its opening brace on.
+func countArrayItems(braces []byte) (count int64, err error) {
+	rest := trimSpace(braces[1:])
+	if bytes.HasPrefix(rest, []byte("{")) {
+		return 0, ErrMultidimensional
 	}
-	if len(text) < 2 || text[0] != '{' {
-		return nil, errArraySyntax
-	}
-	items := trimLeftSpace(text[1:])
-	if items[0] == '{' {
-		return nil, ErrMultidimensional
-	}
-	count, rest := 0, items
-	for more := items[0] != '}'; more; count++ {
+	for more := string(rest) != "}"; more; count++ {
 		var ok bool
-		if _, rest, ok = cutArrayItem(rest); !ok {
-			return nil, errArraySyntax
+		if _, rest, ok = cutArrayItem(rest); !ok || rest[0] == '}' && len(rest) > 1 {
+			return 0, malformedArray(braces)
 		}
-		rest, more = bytes.CutPrefix(rest, []byte(","))
+		rest, more = rest[1:], rest[0] == ','
 	}
-	if len(rest) > 1 || promised > 0 && promised != int64(count) {
-		return nil, errArraySyntax
-	}
-	return items, nil
+	return count, nil
 }
 
 // cutBounds reads the optional [1:n]= or [n]= before an array, and gives n or 0.

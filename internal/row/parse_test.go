@@ -1,6 +1,7 @@
 package row_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,10 @@ func plain(k row.Kind) row.Type { return row.Type{Kind: k} }
 
 func numeric(precision, scale int32) row.Type {
 	return row.Type{Kind: row.Numeric, Modified: true, Precision: precision, Scale: scale}
+}
+
+func varchar(length int32) row.Type {
+	return row.Type{Kind: row.Varchar, Modified: true, Precision: length}
 }
 
 func mustParse(tb testing.TB, t row.Type, text string) row.Datum {
@@ -96,6 +101,24 @@ func parseCases() []parseCase {
 		{plain(row.JSONB), `"\ud83d"`, "invalid input syntax for type json"},
 		{plain(row.JSONB), `"\u0000"`, "unsupported Unicode escape sequence"},
 		{plain(row.JSONB), strings.Repeat("[", 100000), "stack depth limit exceeded"},
+		{plain(row.UUID), "{A0EEBC99-9C0B4EF8-BB6D6BB9-BD38-0A11}", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
+		{plain(row.UUID), "a0eebc999c0b4ef8bb6d6bb9bd380a11-", `invalid input syntax for type uuid: "a0eebc999c0b4ef8bb6d6bb9bd380a11-"`},
+		{plain(row.Bytea), `\x De ad`, `\xdead`},
+		{plain(row.Bytea), `a\\\001`, `\x615c01`},
+		{plain(row.Bytea), `\400`, "invalid input syntax for type bytea"},
+		{plain(row.Bytea), `\xd e`, `invalid hexadecimal digit: " "`},
+		{varchar(2), "éé  ", "éé"},
+		{varchar(2), "éé .", "value too long for type character varying(2)"},
+		{varchar(2).Array(), "{abc}", "value too long for type character varying(2)"},
+		{plain(row.Text).Array(), ` { a b , "" ,null,"null",\NULL,"\"",c\ } `, `{"a b","",NULL,"null","NULL","\"","c "}`},
+		{plain(row.Text).Array(), "{ }", "{}"},
+		{plain(row.Text).Array(), "{a,}", `malformed array literal: "{a,}"`},
+		{plain(row.Text).Array(), `{"a"b}`, `malformed array literal: "{"a"b}"`},
+		{plain(row.Boolean).Array(), "[1:2]={yes,no}", "{t,f}"},
+		{plain(row.Int4).Array(), "[1:3]={1,2}", `malformed array literal: "[1:3]={1,2}"`},
+		{plain(row.Int4).Array(), "{x}}", `malformed array literal: "{x}}"`},
+		{plain(row.Int4).Array(), "{1,x}", `invalid input syntax for type integer: "x"`},
+		{numeric(3, 1).Array(), "{1.25}", "{1.3}"},
 	}
 }
 
@@ -104,6 +127,9 @@ func TestParse(t *testing.T) {
 		{plain(row.Date), "today", `invalid input syntax for type date: "today"`},
 		{plain(row.Timestamptz), "now", `invalid input syntax for type timestamp with time zone: "now"`},
 		{plain(row.Date), "01-02-03", `invalid input syntax for type date: "01-02-03"`},
+		{plain(row.Int4).Array(), "{{1},{2}}", "multidimensional arrays are not supported"},
+		{plain(row.Int4).Array(), "[1:1][1:1]={{1}}", "multidimensional arrays are not supported"},
+		{plain(row.Int4).Array(), "[0:1]={1,2}", "arrays whose lower bound is not 1 are not supported"},
 		{plain(row.Text), "a\x00", `invalid byte sequence for encoding "UTF8": 0x00`},
 		{plain(row.JSONB), "\"\xc3(\"", `invalid byte sequence for encoding "UTF8": 0xc3 0x28`},
 		{plain(row.Int4), "\xff", `invalid byte sequence for encoding "UTF8": 0xff`},
@@ -122,9 +148,11 @@ func TestParse(t *testing.T) {
 	}
 }
 
-func TestEmptyTextIsNotNull(t *testing.T) {
-	if mustParse(t, plain(row.Text), "") == nil {
-		t.Error("the empty string was read as NULL")
+func TestEmptyValuesAreNotNull(t *testing.T) {
+	for k, text := range map[row.Kind]string{row.Text: "", row.Varchar: "", row.Bytea: `\x`, row.ArrayOf(row.Int4): "{}"} {
+		if mustParse(t, plain(k), text) == nil {
+			t.Errorf("the empty %s was read as NULL", k)
+		}
 	}
 }
 
@@ -136,7 +164,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	for _, c := range parseCases() {
-		f.Add(uint8(c.t.Kind-row.Boolean), c.text[:min(len(c.text), 100)])
+		f.Add(uint8(slices.Index(kinds, c.t.Kind)), c.text[:min(len(c.text), 100)])
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, text string) {
 		k := kinds[int(kind)%len(kinds)]

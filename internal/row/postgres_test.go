@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,10 +26,13 @@ var (
 
 var plainISO = regexp.MustCompile(`^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?)?( BC)?$`)
 
+// garbledBounds matches an array's bounds with a sign where no number has one, which PostgreSQL 15 passes over.
+var garbledBounds = regexp.MustCompile(`^\s*\[[^]]*(\d[+-]|[+-]\D)`)
+
 type trial struct {
 	t    row.Type
 	text string
-	// refusable marks a date or time that may lie outside the part of the grammar that Parse reads.
+	// refusable marks a literal that may lie outside the part of the grammar that Parse reads.
 	refusable bool
 }
 
@@ -48,18 +53,18 @@ func TestLiteralsAgainstPostgreSQL(t *testing.T) {
 
 func randomTrials(k row.Kind) (trials []trial) {
 	r := rand.New(rand.NewPCG(*seed, uint64(k)))
-	isTime := k == row.Date || k == row.Timestamp || k == row.Timestamptz
+	isTime := slices.Contains([]row.Kind{row.Date, row.Time, row.Timestamp, row.Timestamptz}, k.Element())
 	for range *literals {
 		c := trial{t: row.Type{Kind: k}, text: rowtest.Literal(r, k)}
-		if modified := r.IntN(3) == 0; modified && k == row.Numeric {
-			c.t = numeric(1+r.Int32N(30), r.Int32N(20)-4)
-		} else if modified && isTime && k != row.Date {
-			c.t = row.Type{Kind: k, Modified: true, Precision: r.Int32N(7)}
+		if r.IntN(3) == 0 {
+			c.t = rowtest.Modified(r, k)
 		}
+		written := c.text
 		for r.IntN(3) == 0 {
 			c.text = rowtest.Mangle(r, c.text)
 		}
-		c.refusable = isTime && !plainISO.MatchString(c.text)
+		c.refusable = isTime && !plainISO.MatchString(c.text) || k.Element() == row.Interval && c.text != written ||
+			k.IsArray() && garbledBounds.MatchString(c.text)
 		trials = append(trials, c)
 	}
 	return trials
@@ -83,21 +88,27 @@ func zoneTrials() (trials []trial) {
 	return trials
 }
 
+// inputCall reads text as a column of type t does. A cast would apply the modifier
+// afterwards, which differs at numeric's limits and cuts a varchar short.
+func inputCall(t row.Type, text string) string {
+	if !t.Modified {
+		return pgtest.Quote(text) + "::" + t.String()
+	}
+	return fmt.Sprintf("(SELECT v FROM json_to_record(json_build_object('v', %s::text)) AS r(v %s))", pgtest.Quote(text), t)
+}
+
 func compareLiterals(t *testing.T, server *pgtest.Server, trials []trial) {
 	queries := make([]string, len(trials))
 	for i, c := range trials {
-		queries[i] = pgtest.Quote(c.text) + "::" + c.t.String()
-		if c.t.Kind == row.Numeric && c.t.Modified {
-			// A cast would read the literal first and apply the modifier after, which differs at numeric's limits.
-			queries[i] = fmt.Sprintf("numeric_in(%s, 0, numerictypmodin('{%d,%d}'))", pgtest.Quote(c.text), c.t.Precision, c.t.Scale)
-		}
+		queries[i] = inputCall(c.t, c.text)
 	}
 	refused := 0
 	for i, want := range server.Evaluate(t, queries) {
 		c := trials[i]
 		d, err := row.Parse(nil, c.t, []byte(c.text))
 		switch {
-		case err != nil && c.refusable && want.Error == "":
+		case err != nil && c.t.Kind.IsArray() && strings.HasSuffix(err.Error(), "are not supported"),
+			err != nil && c.refusable && want.Error == "":
 			refused++
 		case err != nil && (c.refusable || err.Error() == want.Error):
 		case err != nil:

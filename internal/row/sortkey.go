@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-
-	"viewd/internal/row/datetime"
 )
 
 // AppendSortKey appends bytes that order as Compare orders d, which is not NULL,
@@ -80,10 +78,9 @@ func appendDecimalKey(dst []byte, v Decimal) []byte {
 	return dst
 }
 
-// appendSpanKey writes whole days, at 30 to the month, and the microseconds left over.
 func appendSpanKey(dst []byte, v Span) []byte {
-	days, microseconds := datetime.FloorDiv(v.Microseconds, datetime.Day)
-	return appendIntKey(appendIntKey(dst, int64(v.Months)*30+int64(v.Days)+days), microseconds)
+	days, microseconds := v.Length()
+	return appendIntKey(appendIntKey(dst, days), microseconds)
 }
 
 // appendBytesKey ends with 0, and so writes 0 as 1 1 and 1 as 1 2.

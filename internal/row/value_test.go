@@ -44,7 +44,7 @@ func TestValuesRoundTripAndAreOrdered(t *testing.T) {
 		for _, text := range rowtest.Edges(k) {
 			values = append(values, mustParse(t, plain(k), text))
 		}
-		for len(values) < 200 {
+		for len(values) < 200 && (!k.IsArray() || len(values) < 80) {
 			if d, err := row.Parse(nil, plain(k), []byte(rowtest.Literal(r, k))); err == nil {
 				values = append(values, d)
 			}
@@ -107,6 +107,7 @@ func TestEncodingsAreStable(t *testing.T) {
 		{plain(row.Date), "1970-01-03", "\x02"},
 		{plain(row.Date), "infinity", "\xff\xff\xff\x7f"},
 		{plain(row.Timestamp), "2000-01-01 00:00:00.000001", "\x01"},
+		{plain(row.Int4).Array(), "{1,NULL}", "\x02\x01\x00"},
 	} {
 		if got := mustParse(t, c.t, c.text); string(got) != c.want {
 			t.Errorf("%s %s: got %x, want %x", c.t, c.text, got, c.want)
@@ -153,6 +154,10 @@ func commonValues() []parseCase {
 		{t: plain(row.Timestamptz), text: "2024-02-29T12:34:56.789Z"},
 		{t: plain(row.Timestamptz), text: "2024-02-29 12:34:56 Europe/Paris"},
 		{t: plain(row.JSONB), text: `{"name": "a\tb", "id": 1.50, "tags": [{"z": null, "y": true}]}`},
+		{t: plain(row.UUID), text: "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
+		{t: plain(row.Bytea), text: `\x00ff`},
+		{t: varchar(5).Array(), text: `{a,"b c",NULL}`},
+		{t: numeric(5, 2).Array(), text: `{1.5,NULL}`},
 	}
 }
 
@@ -164,7 +169,7 @@ func TestCommonValuesDoNotAllocate(t *testing.T) {
 			if err != nil || row.Compare(k, d, row.AppendCanonical(buf[512:512], k, out)) != 0 {
 				t.Fatalf("%s: %v", c.text, err)
 			}
-			row.AppendJSON(row.AppendText(buf, k, d), k, d)
+			row.AppendSortKey(row.AppendJSON(row.AppendText(buf, k, d), k, d), k, d)
 		})
 		if allocations != 0 {
 			t.Errorf("%s %s: %v allocations", c.t, c.text, allocations)

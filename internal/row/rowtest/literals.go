@@ -13,14 +13,30 @@ import (
 
 // Kinds lists the kinds that a column can have.
 func Kinds() []row.Kind {
+	kinds := Scalars()
+	for _, k := range Scalars() {
+		kinds = append(kinds, row.ArrayOf(k))
+	}
+	return kinds
+}
+
+// Scalars lists the kinds that are not arrays.
+func Scalars() []row.Kind {
 	return []row.Kind{
 		row.Boolean, row.Int2, row.Int4, row.Int8, row.Numeric, row.Float4, row.Float8,
 		row.Text, row.Date, row.Timestamp, row.Timestamptz, row.JSONB,
+		row.Time, row.Interval, row.UUID, row.Bytea, row.Varchar,
 	}
 }
 
 // Edges lists valid literals at the limits of a kind, and its special values.
 func Edges(k row.Kind) []string {
+	if k.IsArray() {
+		return arrayEdges(k.Element())
+	}
+	if k == row.Varchar {
+		k = row.Text
+	}
 	small := "0|1|-1|2|-3|"
 	times := "infinity|-infinity|epoch|4714-11-24 BC|2000-01-01|0001-01-01|0001-12-31 BC|2024-02-29|"
 	clocks := times + "294276-12-31 23:59:59.999999|1999-12-31 23:59:59.5|2000-01-01 00:00:00.5"
@@ -34,11 +50,16 @@ func Edges(k row.Kind) []string {
 		row.Float4: small + "NaN|Infinity|-Infinity|-0|0.1|2.5|3.4028235e38|1e-45|2147483648|32767.5|1e6",
 		row.Float8: small + "NaN|Infinity|-Infinity|-0|0.1|2.5|-0.5|1.7976931348623157e308|5e-324|1e23|1e15|" +
 			"9223372036854775808|-9223372036854775808",
-		row.Text:        `|a|A| a |ab|%|_|\|a\|%_\|é|ßİǅſ|1|true|2000-01-01|"|😀`,
+		row.Text:        `|a|A| a |ab|%|_|\|a\|%_\|é|ßİǅſ|1|true|2000-01-01|"|😀|NULL|{a,b}`,
 		row.Date:        times + "5874897-12-31|294277-01-01|294276-12-31",
 		row.Timestamp:   clocks,
 		row.Timestamptz: clocks,
 		row.JSONB:       `null|true|false|0|1.0|1|2.5|1e30|""|"a"|"a\nb"|[]|{}|[[]]|[null]|[1,"a"]|{"a":null}|{"a":1.0,"\"":[2]}`,
+		row.Time:        "00:00|12:00|24:00|23:59:59.999999|00:00:00.000001|12:34:56.5",
+		row.Interval: "0|1 day|24:00|1 mon|30 days|-1 day|1 day -24:00|1 year 2 mons 3 days 04:05:06.5|-00:00:00.000001|-1 mon 1 day|" +
+			"2147483647 mons|-2147483647 days|2562047788:00:54|-2562047788:00:54",
+		row.UUID:  "00000000-0000-0000-0000-000000000000|ffffffff-ffff-ffff-ffff-ffffffffffff|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+		row.Bytea: `|a|ab|\x00|\x01|\x0000|\x0001|\x0100|\x02|\xff|\\|é|\xc3|` + strings.Repeat("abc", 19) + "|" + strings.Repeat("abc", 43),
 	}[k], "|")
 }
 
@@ -46,6 +67,9 @@ func Edges(k row.Kind) []string {
 func Literal(r *rand.Rand, k row.Kind) string {
 	if r.IntN(8) == 0 {
 		return Pick(r, Edges(k)...)
+	}
+	if k.IsArray() {
+		return arrayLiteral(r, k.Element())
 	}
 	switch k {
 	case row.Boolean:
@@ -63,6 +87,16 @@ func Literal(r *rand.Rand, k row.Kind) string {
 		return instant(r)
 	case row.JSONB:
 		return document(r, 3)
+	case row.Time:
+		return fmt.Sprintf("%02d:%02d:%02d", r.IntN(24), r.IntN(60), r.IntN(60)) + Pick(r, "", "."+digits(r, 7)+"5")
+	case row.Interval:
+		return fmt.Sprintf("%d mons %d days %+d:%02d:%02d%s", Pick(r, 0, r.IntN(61)-30), Pick(r, 0, r.IntN(121)-60), r.IntN(101)-50,
+			Pick(r, 0, r.IntN(60)), Pick(r, 0, r.IntN(60)), Pick(r, "", "."+digits(r, 5)+"5"))
+	case row.UUID:
+		return uuid(r)
+	case row.Bytea:
+		return Pick(r, `\x`+repeat(r, 5, Pick(r, "", " "), func() string { return fmt.Sprintf("%02X", Pick(r, 0, 1, 'a', r.IntN(256))) }),
+			repeat(r, 5, "", func() string { return Pick(r, "a", "b", "é", `\\`, `\000`, `\377`, "'") }))
 	default:
 		return repeat(r, 6, "", func() string { return Pick(r, "a", "a", "b", "B", " ", "%", "_", `\`, "é", "É", "\n", "\x01", "'") })
 	}
@@ -89,6 +123,28 @@ func repeat(r *rand.Rand, most int, separator string, item func() string) string
 
 func digits(r *rand.Rand, most int) string {
 	return repeat(r, most, "", func() string { return Pick(r, "0", "9", "5", strconv.Itoa(r.IntN(10))) })
+}
+
+func uuid(r *rand.Rand) string {
+	groups := make([]string, 8)
+	for i := range groups {
+		groups[i] = fmt.Sprintf(Pick(r, "%04x", "%04X"), r.IntN(1<<16))
+	}
+	return fmt.Sprintf(Pick(r, "%s", "{%s}"), strings.Join(groups, Pick(r, "", "-")))
+}
+
+// Modified gives k random modifiers, if it takes any.
+func Modified(r *rand.Rand, k row.Kind) row.Type {
+	switch k.Element() {
+	case row.Numeric:
+		return row.Type{Kind: k, Modified: true, Precision: 1 + r.Int32N(30), Scale: r.Int32N(20) - 4}
+	case row.Time, row.Timestamp, row.Timestamptz, row.Interval:
+		return row.Type{Kind: k, Modified: true, Precision: r.Int32N(7)}
+	case row.Varchar:
+		return row.Type{Kind: k, Modified: true, Precision: 1 + r.Int32N(5)}
+	default:
+		return row.Type{Kind: k}
+	}
 }
 
 func number(r *rand.Rand) string {
