@@ -155,8 +155,9 @@ func eachElement(f unaryFunc) unaryFunc {
 	var built []byte // apart from the arena, which f appends to
 	return func(s *scratch, array row.Datum) (_ row.Datum, err error) {
 		built = built[:0]
-		for d := range row.Elements(array) {
-			if d != nil {
+		for len(array) > 0 {
+			var d row.Datum
+			if d, array = row.Next(array); d != nil {
 				if d, err = f(s, d); err != nil {
 					return nil, err
 				}

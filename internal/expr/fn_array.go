@@ -167,7 +167,9 @@ func matchElements(searched int, some bool) implementation {
 		if args[0] == nil || args[1] == nil {
 			return nil, nil
 		}
-		for d := range row.Elements(args[1-searched]) {
+		for sought := args[1-searched]; len(sought) > 0; {
+			var d row.Datum
+			d, sought = row.Next(sought)
 			if found := d != nil && positionOf(element, args[searched], d) > 0; found == some {
 				return s.boolean(some), nil
 			}

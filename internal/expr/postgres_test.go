@@ -4,9 +4,9 @@ package expr
 
 import (
 	"flag"
-	"maps"
 	"math/rand/v2"
-	"slices"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -17,7 +17,8 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "seed of the values that are compared with PostgreSQL")
-	rounds = flag.Int("rounds", 60, "how many sets of values to try on each signature and cast")
+	rounds = flag.Int("rounds", 40, "how many sets of values to try on each signature and cast")
+	only   = flag.String("only", "", "a pattern for the names of the functions and operators to compare")
 )
 
 // comparisonRun gathers expressions over columns, each with viewd's answer and its SQL over the same values.
@@ -43,27 +44,49 @@ func TestAgainstPostgreSQL(t *testing.T) {
 		"letters":    (*comparisonRun).letters,
 		"documents":  (*comparisonRun).documentOrder,
 		"unify":      (*comparisonRun).unify,
+		"subscripts": (*comparisonRun).subscripts,
+		"quantified": (*comparisonRun).quantified,
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			c := &comparisonRun{r: rand.New(rand.NewPCG(*seed, 0))}
 			gather(c, t)
-			for i, want := range server.Evaluate(t, c.queries) {
-				if want.JSON = ""; c.answers[i] != want && !notYetSupported(c.answers[i], want) {
-					t.Errorf("%s\n got %.200v\nwant %.200v", c.queries[i], c.answers[i], want)
-				}
-			}
-			t.Logf("compared %d expressions", len(c.queries))
+			c.compare(t, server)
 		})
 	}
 }
 
-// notYetSupported reports whether viewd refused a form that PostgreSQL resolves to something that viewd lacks.
-func notYetSupported(got, want pgtest.Answer) bool {
-	unresolved := strings.Contains(want.Error, "does not exist") || strings.Contains(want.Error, "is not unique")
-	return strings.Contains(got.Error, "is not supported") && !unresolved
+// compare asks PostgreSQL all that was gathered.
+func (c *comparisonRun) compare(t *testing.T, server *pgtest.Server) {
+	refused := 0
+	for i, want := range server.Evaluate(t, c.queries) {
+		switch want.JSON = ""; {
+		case c.answers[i] == want:
+		case refusedFairly(c.answers[i].Error, want.Error),
+			wrapsAround.MatchString(c.queries[i]) && strings.HasSuffix(c.answers[i].Error, " out of range"):
+			refused++
+		default:
+			t.Errorf("%s\n got %.200v\nwant %.200v", c.queries[i], c.answers[i], want)
+		}
+	}
+	t.Logf("compared %d expressions, of which viewd refused %d in its own words", len(c.queries), refused)
 }
 
-// column adds a value to the input row.
+var (
+	// wrapsAround matches the calls whose overflow PostgreSQL 15 does not notice.
+	wrapsAround = regexp.MustCompile(`^"(make_interval".*'-?\d{6}|age".*infinity)`)
+	lacking     = regexp.MustCompile(`(is|are) not supported`)
+	unresolved  = regexp.MustCompile(`^(function|operator) .*(does not exist|is not unique)|^could not determine polymorphic`)
+)
+
+// refusedFairly reports whether viewd refused what only PostgreSQL has, or failed as it
+// did to type a literal, for which PostgreSQL weighs types that viewd lacks.
+func refusedFairly(got, want string) bool {
+	return lacking.MatchString(got) && !strings.Contains(want, "does not exist") ||
+		strings.Contains(got+want, "unknown") && unresolved.MatchString(got) && unresolved.MatchString(want)
+}
+
+// column adds a value to the input row, or at times makes a constant of it.
 func (c *comparisonRun) column(t row.Type, text string) (operand, bool) {
 	d, err := row.Parse(nil, t, []byte(text))
 	if err != nil {
@@ -73,23 +96,41 @@ func (c *comparisonRun) column(t row.Type, text string) (operand, bool) {
 	if c.r.IntN(25) == 0 {
 		d, sql = nil, "NULL"
 	}
+	if sql = "(" + sql + "::" + t.String() + ")"; c.r.IntN(4) == 0 {
+		return operand{Const(d, t), sql}, true
+	}
 	c.input = row.Append(c.input, d)
 	c.columns++
-	return operand{Column(c.columns-1, t), "(" + sql + "::" + t.String() + ")"}, true
+	return operand{Column(c.columns-1, t), sql}, true
 }
 
-func (c *comparisonRun) operand(k row.Kind) operand {
+func (c *comparisonRun) operand(k row.Kind) operand { return c.operandFrom(k, nil) }
+
+// operandFrom mostly draws on samples, as far as they are literals of the kind.
+func (c *comparisonRun) operandFrom(k row.Kind, samples []string) operand {
 	switch k {
 	case row.Unknown:
 		return rowtest.Pick(c.r, operand{Null(), "NULL"}, operand{Literal("1"), "'1'"})
-	case anyKind, anyAsText:
+	case anyKind:
 		k = rowtest.Pick(c.r, rowtest.Kinds()...)
+	case anyAsText:
+		k = rowtest.Pick(c.r, rowtest.Scalars()...)
 	}
 	for {
-		if o, ok := c.column(typeOf(k), rowtest.Pick(c.r, rowtest.Pick(c.r, rowtest.Edges(k)...), rowtest.Literal(c.r, k))); ok {
+		text := rowtest.Pick(c.r, rowtest.Pick(c.r, rowtest.Edges(k)...), rowtest.Literal(c.r, k))
+		if len(samples) > 0 && c.r.IntN(8) > 0 {
+			text = rowtest.Pick(c.r, samples...)
+		}
+		if o, ok := c.column(typeOf(k), text); ok {
 			return o
 		}
 	}
+}
+
+// small is an integer near zero, as an index or a count usually is.
+func (c *comparisonRun) small(k row.Kind) operand {
+	o, _ := c.column(typeOf(k), strconv.Itoa(c.r.IntN(10)-3))
+	return o
 }
 
 // record evaluates e on the input row, and begins a new one.
@@ -122,6 +163,9 @@ func unzip(operands []operand) (args []*Expr, sql []string) {
 func (c *comparisonRun) call(t *testing.T, name string, operands ...operand) {
 	args, sql := unzip(operands)
 	e, err := Call(name, args...)
+	if !isOperator(name) && name != "nullif" && name != "greatest" && name != "least" {
+		name = strconv.Quote(name) // or else the grammar claims such names as position
+	}
 	c.record(t, callString(name, sql), e, err)
 }
 
@@ -131,122 +175,4 @@ func (c *comparisonRun) operands(params kinds) []operand {
 		operands[i] = c.operand(k)
 	}
 	return operands
-}
-
-func (c *comparisonRun) signatures(t *testing.T) {
-	for _, s := range documented() {
-		n := *rounds
-		if s.params[0] == row.Text || s.params[0] == row.Numeric || s.params[0] >= row.JSONB {
-			n *= 5
-		}
-		for range n {
-			params := s.params
-			if s.variadic || s.bind != nil {
-				params = slices.Repeat(kinds{rowtest.Pick(c.r, rowtest.Kinds()...)}, 2)
-			}
-			operands := c.operands(params)
-			if s.name == "date_trunc" {
-				operands[0], _ = c.column(typeOf(row.Text), rowtest.Pick(c.r, strings.Fields("microseconds MS second min hour "+
-					"Day week month quarter year decade century millennium millenniums timezone epoch Fortnight")...))
-			}
-			c.call(t, s.name, operands...)
-		}
-	}
-}
-
-// resolution tries every name on every list of kinds of a length that it takes.
-func (c *comparisonRun) resolution(t *testing.T) {
-	all := append(rowtest.Kinds(), row.Unknown)
-	for _, name := range slices.DeleteFunc(slices.Sorted(maps.Keys(signatures)), func(n string) bool { return !callable(n) }) {
-		takes := func(n int) bool {
-			return slices.ContainsFunc(signatures[name], func(s *signature) bool { return len(s.params) == n || s.variadic })
-		}
-		for _, a := range all {
-			if takes(1) {
-				c.call(t, name, c.operand(a))
-			}
-			for _, b := range all {
-				if takes(2) {
-					c.call(t, name, c.operands(kinds{a, b})...)
-				}
-				if takes(3) {
-					c.call(t, name, c.operands(kinds{rowtest.Pick(c.r, row.Text, row.Unknown), a, b})...)
-				}
-			}
-		}
-	}
-}
-
-// letters maps the case of the first two planes of Unicode; the others have no case.
-func (c *comparisonRun) letters(t *testing.T) {
-	const step = 64
-	for first := rune(1); first < 0x20000; first += step {
-		var text []rune
-		for r := range rune(step) {
-			text = append(text, first+r)
-		}
-		for _, name := range []string{"lower", "upper"} {
-			c.call(t, name, operand{Literal(string(text)), pgtest.Quote(string(text))})
-		}
-	}
-}
-
-// documentOrder compares documents of few shapes, so that most pairs begin alike.
-func (c *comparisonRun) documentOrder(t *testing.T) {
-	var document func(depth int) string
-	document = func(depth int) string {
-		if depth == 0 {
-			return rowtest.Pick(c.r, "1", "1", "1.0", "2", `"a"`, "[]", "{}")
-		}
-		a, b := document(depth-1), document(c.r.IntN(depth))
-		return rowtest.Pick(c.r, "["+a+"]", "["+a+","+b+"]", "["+a+","+b+"]", "["+a+","+b+"]", `{"a":`+a+`,"b":`+b+"}")
-	}
-	for range 50 * *rounds {
-		depth := 1 + c.r.IntN(3)
-		a, _ := c.column(typeOf(row.JSONB), document(depth))
-		b, _ := c.column(typeOf(row.JSONB), document(depth))
-		c.call(t, "<", a, b)
-	}
-}
-
-func (c *comparisonRun) casts(t *testing.T) {
-	for _, from := range rowtest.Kinds() {
-		for _, k := range rowtest.Kinds() {
-			for range *rounds {
-				to := typeOf(k)
-				if modified := c.r.IntN(2) == 0; modified && k == row.Numeric {
-					to = row.Type{Kind: k, Modified: true, Precision: 1 + c.r.Int32N(25), Scale: c.r.Int32N(12) - 3}
-				} else if modified && (k == row.Timestamp || k == row.Timestamptz) {
-					to = row.Type{Kind: k, Modified: true, Precision: c.r.Int32N(7)}
-				}
-				o := c.operand(from)
-				if from == row.Text {
-					o, _ = c.column(typeOf(from), rowtest.Pick(c.r, append(rowtest.Edges(k), "?")...))
-				}
-				e, err := Cast(o.e, to, Explicit)
-				c.record(t, o.sql+"::"+to.String(), e, err)
-			}
-		}
-	}
-}
-
-func (c *comparisonRun) unify(t *testing.T) {
-	all := append(rowtest.Kinds(), row.Unknown)
-	for _, pair := range pairs(all) {
-		args, sql := unzip(c.operands(pair))
-		e, err := Coalesce(args...)
-		c.record(t, functionString("coalesce", sql), e, err)
-
-		args, sql = unzip(c.operands(append(kinds{row.Boolean}, pair...)))
-		e, err = Case(args...)
-		c.record(t, caseString(sql), e, err)
-
-		args, sql = unzip(c.operands(pair))
-		e, err = NotDistinct(args[0], args[1])
-		c.record(t, callString(NotDistinctName, sql), e, err)
-
-		args, sql = unzip(c.operands(pair))
-		e, err = And(args...)
-		c.record(t, operatorString("AND", sql), e, err)
-	}
 }

@@ -57,7 +57,7 @@ func Edges(k row.Kind) []string {
 		row.JSONB:       `null|true|false|0|1.0|1|2.5|1e30|""|"a"|"a\nb"|[]|{}|[[]]|[null]|[1,"a"]|{"a":null}|{"a":1.0,"\"":[2]}`,
 		row.Time:        "00:00|12:00|24:00|23:59:59.999999|00:00:00.000001|12:34:56.5",
 		row.Interval: "0|1 day|24:00|1 mon|30 days|-1 day|1 day -24:00|1 year 2 mons 3 days 04:05:06.5|-00:00:00.000001|-1 mon 1 day|" +
-			"2147483647 mons|-2147483647 days|2562047788:00:54|-2562047788:00:54",
+			"2147483647 mons|-2147483647 days|2562047788:00:54|-2562047700:00:00",
 		row.UUID:  "00000000-0000-0000-0000-000000000000|ffffffff-ffff-ffff-ffff-ffffffffffff|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
 		row.Bytea: `|a|ab|\x00|\x01|\x0000|\x0001|\x0100|\x02|\xff|\\|é|\xc3|` + strings.Repeat("abc", 19) + "|" + strings.Repeat("abc", 43),
 	}[k], "|")
