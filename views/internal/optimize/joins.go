@@ -41,12 +41,13 @@ const (
 	byKey
 )
 
-func (p *pusher) planProduct(node plan.Node, above []*expr.Expr) plan.Node {
-	j := &joiner{Product: logical.Flatten(node)}
+// newJoiner hands each factor to planFactor with the conditions that are its alone and may move.
+func newJoiner(product *logical.Product, mayMove func(*expr.Expr) bool, planFactor func(plan.Node, []*expr.Expr) plan.Node) *joiner {
+	j := &joiner{Product: product}
 	local := make([][]*expr.Expr, len(j.Factors))
-	for _, condition := range slices.Concat(j.Conditions, above) {
+	for _, condition := range j.Conditions {
 		c := j.newConjunct(condition)
-		if c.canFail || len(c.factors) > 1 {
+		if c.canFail || len(c.factors) > 1 || !mayMove(condition) {
 			j.pending = append(j.pending, c)
 			continue
 		}
@@ -54,12 +55,23 @@ func (p *pusher) planProduct(node plan.Node, above []*expr.Expr) plan.Node {
 		local[factor] = append(local[factor], logical.Shift(condition, -j.Starts[factor]))
 	}
 	for i, factor := range j.Factors {
-		single := &part{node: p.push(factor, local[i]), first: i}
+		single := &part{node: planFactor(factor, local[i]), first: i}
 		for column := j.Starts[i]; column < j.Starts[i+1]; column++ {
 			single.columns = append(single.columns, column)
 		}
 		j.parts = append(j.parts, single)
 	}
+	return j
+}
+
+// asWritten leaves the factors in their order, and the other conditions above them all.
+func (j *joiner) asWritten() plan.Node {
+	factors := logical.Each(j.parts, func(p *part) plan.Node { return p.node })
+	return where(logical.Cross(factors...), logical.Each(j.pending, func(c *conjunct) *expr.Expr { return c.condition }))
+}
+
+func (j *joiner) ordered() plan.Node {
+	types := slices.Concat(logical.Each(j.Factors, plan.Node.Types)...)
 	for range len(j.Factors) - 1 {
 		j.merge(j.bestPair())
 	}
@@ -68,7 +80,7 @@ func (p *pusher) planProduct(node plan.Node, above []*expr.Expr) plan.Node {
 	if slices.IsSorted(whole.columns) {
 		return whole.node
 	}
-	return &plan.Project{Input: whole.node, Exprs: each(expr.Columns(node.Types()), whole.localize)}
+	return &plan.Project{Input: whole.node, Exprs: logical.Each(expr.Columns(types), whole.localize)}
 }
 
 func (j *joiner) newConjunct(condition *expr.Expr) *conjunct {
@@ -186,5 +198,5 @@ func (j *joiner) apply(p *part, ready func(*conjunct) bool) {
 			waiting = append(waiting, c)
 		}
 	}
-	p.node, j.pending = logical.Where(p.node, conditions...), waiting
+	p.node, j.pending = where(p.node, conditions), waiting
 }

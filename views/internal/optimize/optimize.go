@@ -6,7 +6,11 @@
 package optimize
 
 import (
+	"slices"
+
 	"viewd/internal/plan"
+	"viewd/views/internal/decorrelate"
+	"viewd/views/internal/facts"
 	"viewd/views/internal/logical"
 )
 
@@ -20,58 +24,27 @@ func New() *Optimizer { return &Optimizer{planned: map[*logical.Published]plan.N
 
 // Plan plans a view, and marks the columns of tables that it reads as used.
 func (o *Optimizer) Plan(view *logical.Published) plan.Node {
-	if o.planned[view] == nil {
-		o.planned[view] = o.tidy(prune(pushDown(view.Query)))
+	if o.planned[view] != nil {
+		return o.planned[view]
 	}
+	node, known := view.Query, facts.Analysis{}
+	if has[*logical.Apply](node) {
+		// A subquery's input gets a second reader, and then no condition can enter it.
+		node = decorrelate.Plan(pushConditions(node), known)
+	}
+	node = prune(planJoins(node, known), known)
+	if has[*logical.OuterJoin](node) {
+		node = prune(lowerOuterJoins(node, known), known)
+	}
+	o.planned[view] = o.tidy(node)
 	return o.planned[view]
 }
 
-// sharedNodes finds the nodes under root that have several readers.
-func sharedNodes(root plan.Node) map[plan.Node]bool {
-	read, shared := map[plan.Node]bool{}, map[plan.Node]bool{}
-	for _, n := range logical.Walk(root) {
-		for _, input := range n.Inputs() {
-			shared[input], read[input] = read[input], true
-		}
-	}
-	return shared
+func has[N plan.Node](root plan.Node) bool {
+	return slices.ContainsFunc(logical.Walk(root), func(node plan.Node) bool {
+		_, ok := node.(N)
+		return ok
+	})
 }
 
-// copier copies nodes for one pass. It maps each recursion to its copy.
-type copier map[*plan.Recursion]*plan.Recursion
-
-// copy is a node with its inputs rewritten into nodes that have the same columns.
-func (c copier) copy(node plan.Node, rewrite func(plan.Node) plan.Node) plan.Node {
-	switch n := node.(type) {
-	case *plan.Project:
-		return &plan.Project{Input: rewrite(n.Input), Exprs: n.Exprs}
-	case *plan.Filter:
-		return &plan.Filter{Input: rewrite(n.Input), Conditions: n.Conditions}
-	case *plan.Join:
-		return &plan.Join{Left: rewrite(n.Left), Right: rewrite(n.Right), Keys: n.Keys}
-	case *plan.Aggregate:
-		return &plan.Aggregate{Input: rewrite(n.Input), GroupBy: n.GroupBy, Calls: n.Calls, Scalar: n.Scalar}
-	case *plan.Union:
-		return &plan.Union{Columns: n.Columns, Parts: each(n.Parts, rewrite)}
-	case *plan.Negate:
-		return &plan.Negate{Input: rewrite(n.Input)}
-	case *plan.Variable:
-		return &plan.Variable{Recursion: c[n.Recursion], Index: n.Index}
-	case *plan.Fixpoint:
-		if c[n.Recursion] == nil {
-			copied := *n.Recursion
-			c[n.Recursion] = &copied
-			copied.Bodies = each(copied.Bodies, rewrite)
-		}
-		return &plan.Fixpoint{Recursion: c[n.Recursion], Index: n.Index}
-	}
-	return node
-}
-
-func each[In, Out any](items []In, convert func(In) Out) []Out {
-	converted := make([]Out, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
+func width(n plan.Node) int { return len(n.Types()) }

@@ -5,12 +5,14 @@ import (
 
 	"viewd/internal/expr"
 	"viewd/internal/plan"
+	"viewd/views/internal/facts"
 	"viewd/views/internal/logical"
 )
 
-// pruner drops the columns that nothing reads.
+// pruner drops the columns that nothing reads, and the nodes that only add such columns.
 type pruner struct {
-	copier
+	logical.Copier
+	known  facts.Analysis
 	wanted map[plan.Node][]int // by any reader; in order once all have asked
 	done   map[plan.Node]narrowed
 }
@@ -21,59 +23,29 @@ type narrowed struct {
 	columns []int // in order
 }
 
-func prune(root plan.Node) plan.Node {
-	p := &pruner{copier: copier{}, wanted: map[plan.Node][]int{root: allColumns(root)}, done: map[plan.Node]narrowed{}}
+func prune(root plan.Node, known facts.Analysis) plan.Node {
+	p := &pruner{
+		Copier: logical.Copier{}, known: known,
+		wanted: map[plan.Node][]int{root: firstColumns(width(root))}, done: map[plan.Node]narrowed{},
+	}
 	for _, n := range slices.Backward(logical.Walk(root)) {
-		p.wanted[n] = sorted(p.wanted[n])
-		for i, input := range n.Inputs() {
-			p.wanted[input] = append(p.wanted[input], p.reads(n, i)...)
+		if _, read := p.wanted[n]; read {
+			p.ask(n)
 		}
 	}
 	return p.whole(root)
 }
 
-func allColumns(n plan.Node) []int { return columnsRead(expr.Columns(n.Types())) }
-
-func sorted(columns []int) []int { return slices.Compact(slices.Sorted(slices.Values(columns))) }
-
-func columnsRead(exprs []*expr.Expr) []int {
-	var columns []int
-	for _, e := range exprs {
-		e.EachColumn(func(column int) { columns = append(columns, column) })
+// ask passes on to a node's inputs what its readers want.
+func (p *pruner) ask(n plan.Node) {
+	p.wanted[n] = sorted(p.wanted[n])
+	if input, start := p.standIn(n); input != nil {
+		p.wanted[input] = append(p.wanted[input], shifted(p.wanted[n], -start)...)
+		return
 	}
-	return sorted(columns)
-}
-
-func pick[T any](items []T, indexes []int) []T {
-	return each(indexes, func(i int) T { return items[i] })
-}
-
-// split divides columns at a boundary, and counts those past it from there.
-func split(columns []int, boundary int) (before, after []int) {
-	i, _ := slices.BinarySearch(columns, boundary)
-	return columns[:i], each(columns[i:], func(c int) int { return c - boundary })
-}
-
-// reads lists the columns of one of its inputs that a node needs.
-func (p *pruner) reads(node plan.Node, input int) []int {
-	wanted := p.wanted[node]
-	switch n := node.(type) {
-	case *plan.Project:
-		return columnsRead(pick(n.Exprs, wanted))
-	case *plan.Filter:
-		return sorted(slices.Concat(wanted, columnsRead(n.Conditions)))
-	case *plan.Join:
-		left, right := split(wanted, len(n.Left.Types()))
-		keys := each(n.Keys, func(k plan.JoinKey) *expr.Expr { return [...]*expr.Expr{k.Left, k.Right}[input] })
-		return sorted(slices.Concat([...][]int{left, right}[input], columnsRead(keys)))
-	case *plan.Aggregate:
-		_, calls := split(wanted, len(n.GroupBy))
-		args := each(pick(n.Calls, calls), func(c plan.AggregateCall) *expr.Expr { return c.Arg })
-		return columnsRead(slices.Concat(n.GroupBy, args))
-	case *plan.Union, *plan.Negate:
-		return wanted
+	for i, input := range n.Inputs() {
+		p.wanted[input] = append(p.wanted[input], p.reads(n, i)...)
 	}
-	return allColumns(node.Inputs()[input])
 }
 
 func (n narrowed) localize(e *expr.Expr) *expr.Expr {
@@ -83,13 +55,19 @@ func (n narrowed) localize(e *expr.Expr) *expr.Expr {
 	})
 }
 
-// exactly is a node with just these columns.
-func (p *pruner) exactly(node plan.Node, columns []int) narrowed {
-	n := p.narrow(node)
+// under puts a node of one input over n.
+func (n narrowed) under(node plan.Node) plan.Node {
+	return logical.Over(logical.WithExprs(node, n.localize), n.node)
+}
+
+// exactly is an input with just the columns that a node needs of it.
+func (p *pruner) exactly(node plan.Node, input int) narrowed {
+	from, columns := node.Inputs()[input], p.reads(node, input)
+	n := p.narrow(from)
 	if len(n.columns) == len(columns) {
 		return n
 	}
-	exprs := each(pick(expr.Columns(node.Types()), columns), n.localize)
+	exprs := logical.Each(pick(expr.Columns(from.Types()), columns), n.localize)
 	return narrowed{&plan.Project{Input: n.node, Exprs: exprs}, columns}
 }
 
@@ -102,45 +80,56 @@ func (p *pruner) narrow(node plan.Node) narrowed {
 	return p.done[node]
 }
 
+// rebuild gives a node that stores its input no column to spare.
 func (p *pruner) rebuild(node plan.Node, wanted []int) narrowed {
+	if input, start := p.standIn(node); input != nil {
+		return narrowed{p.whole(input), shifted(p.narrow(input).columns, start)}
+	}
 	switch n := node.(type) {
 	case *plan.Scan:
-		scan := &plan.Scan{Table: n.Table, Columns: pick(n.Columns, wanted)}
-		for _, column := range scan.Columns {
-			scan.Table.Columns[column].Used = true
-		}
-		return narrowed{scan, wanted}
+		return narrowed{&plan.Scan{Table: n.Table, Columns: pick(n.Columns, wanted)}, wanted}
 	case *plan.Values:
-		rows := each(n.Rows, func(cells []*expr.Expr) []*expr.Expr { return pick(cells, wanted) })
+		rows := logical.Each(n.Rows, func(cells []*expr.Expr) []*expr.Expr { return pick(cells, wanted) })
 		return narrowed{&plan.Values{Columns: pick(n.Columns, wanted), Rows: rows}, wanted}
 	case *plan.Project:
-		input := p.narrow(n.Input)
-		return narrowed{&plan.Project{Input: input.node, Exprs: each(pick(n.Exprs, wanted), input.localize)}, wanted}
+		return narrowed{p.narrow(n.Input).under(p.trimmed(n)), wanted}
 	case *plan.Filter:
 		input := p.narrow(n.Input)
-		return narrowed{logical.Where(input.node, each(n.Conditions, input.localize)...), input.columns}
-	case *plan.Join:
+		return narrowed{input.under(n), input.columns}
+	case *plan.TopK, *plan.During, *plan.Negate:
+		input := p.exactly(n, 0)
+		return narrowed{input.under(n), input.columns}
+	case *plan.Window:
+		input := p.exactly(n, 0)
+		return narrowed{input.under(p.trimmed(n)), sorted(input.columns, wanted)}
+	case *plan.Expand:
+		input := p.narrow(n.Input)
+		return narrowed{input.under(n), sorted(input.columns, firstColumns(width(n))[width(n.Input):])}
+	case *plan.Repeat:
+		input := p.narrow(n.Input)
+		return narrowed{input.under(n), input.columns[:len(input.columns)-1]}
+	case *plan.Join, *logical.OuterJoin:
 		return p.rebuildJoin(n)
 	case *plan.Aggregate:
 		return p.rebuildAggregate(n, wanted)
 	case *plan.Union:
-		parts := each(n.Parts, func(part plan.Node) plan.Node { return p.exactly(part, wanted).node })
+		parts := logical.Each(firstColumns(len(n.Parts)), func(i int) plan.Node { return p.exactly(n, i).node })
 		return narrowed{&plan.Union{Columns: pick(n.Columns, wanted), Parts: parts}, wanted}
-	case *plan.Negate:
-		return narrowed{&plan.Negate{Input: p.exactly(n.Input, wanted).node}, wanted}
 	}
-	return narrowed{p.copy(node, p.whole), allColumns(node)}
+	return narrowed{p.Copy(node, p.whole), firstColumns(width(node))}
 }
 
-// rebuildJoin gives each side just the columns that it needs, since both are stored.
-func (p *pruner) rebuildJoin(n *plan.Join) narrowed {
-	left, right := p.exactly(n.Left, p.reads(n, 0)), p.exactly(n.Right, p.reads(n, 1))
-	keys := each(n.Keys, func(k plan.JoinKey) plan.JoinKey {
-		return plan.JoinKey{Left: left.localize(k.Left), Right: right.localize(k.Right), NullsMatch: k.NullsMatch}
-	})
-	boundary := len(n.Left.Types())
-	columns := slices.Concat(left.columns, each(right.columns, func(c int) int { return c + boundary }))
-	return narrowed{&plan.Join{Left: left.node, Right: right.node, Keys: keys}, columns}
+func (p *pruner) rebuildJoin(node plan.Node) narrowed {
+	left, right := p.exactly(node, 0), p.exactly(node, 1)
+	joined := narrowed{logical.Over(node, left.node, right.node), slices.Concat(left.columns, shifted(right.columns, width(node.Inputs()[0])))}
+	if join, inner := joined.node.(*plan.Join); inner {
+		join.Keys = logical.Each(join.Keys, func(k plan.JoinKey) plan.JoinKey {
+			return plan.JoinKey{Left: left.localize(k.Left), Right: right.localize(k.Right), NullsMatch: k.NullsMatch}
+		})
+	} else {
+		joined.node = logical.WithExprs(joined.node, joined.localize)
+	}
+	return joined
 }
 
 func (p *pruner) rebuildAggregate(n *plan.Aggregate, wanted []int) narrowed {
@@ -149,9 +138,8 @@ func (p *pruner) rebuildAggregate(n *plan.Aggregate, wanted []int) narrowed {
 		return narrowed{node: logical.OneRow()}
 	}
 	input := p.narrow(n.Input)
-	rebuilt := &plan.Aggregate{Input: input.node, GroupBy: each(n.GroupBy, input.localize), Calls: pick(n.Calls, calls), Scalar: n.Scalar}
-	for i, call := range rebuilt.Calls {
-		rebuilt.Calls[i].Arg = input.localize(call.Arg)
+	if slices.ContainsFunc(pick(n.Calls, calls), func(call plan.AggregateCall) bool { return call.Func == plan.Collect }) {
+		input = p.exactly(n, 0)
 	}
-	return narrowed{rebuilt, sorted(slices.Concat(allColumns(n)[:len(n.GroupBy)], wanted))}
+	return narrowed{input.under(p.trimmed(n)), sorted(firstColumns(len(n.GroupBy)), wanted)}
 }

@@ -1,24 +1,31 @@
 package optimize
 
 import (
+	"math"
 	"slices"
 
 	"viewd/internal/expr"
 	"viewd/internal/plan"
+	"viewd/views/internal/facts"
 	"viewd/views/internal/logical"
+	"viewd/views/internal/simplify"
 )
 
-// pusher moves conditions towards the tables, orders joins, and lowers the nodes
-// of package logical. Only conditions that cannot fail move, since further down
-// they meet rows that they otherwise would not.
+// pusher moves conditions towards the tables. Only conditions that cannot fail move,
+// since further down they meet rows that they otherwise would not.
 type pusher struct {
-	copier
+	logical.Copier
+	known  facts.Analysis // nil until subqueries are gone
 	shared map[plan.Node]bool
 	done   map[plan.Node]plan.Node
 }
 
-func pushDown(root plan.Node) plan.Node {
-	p := &pusher{copier: copier{}, shared: sharedNodes(root), done: map[plan.Node]plan.Node{}}
+// pushConditions leaves joins without keys.
+func pushConditions(root plan.Node) plan.Node { return planJoins(root, nil) }
+
+// planJoins also orders joins, and drops the aggregations whose groups are single rows.
+func planJoins(root plan.Node, known facts.Analysis) plan.Node {
+	p := &pusher{Copier: logical.Copier{}, known: known, shared: logical.Shared(root), done: map[plan.Node]plan.Node{}}
 	return p.push(root, nil)
 }
 
@@ -30,40 +37,121 @@ func (p *pusher) push(node plan.Node, conditions []*expr.Expr) plan.Node {
 	if p.done[node] == nil {
 		p.done[node] = p.pushInto(node, nil)
 	}
-	return logical.Where(p.done[node], conditions...)
+	return where(p.done[node], conditions)
 }
 
 func (p *pusher) pushInto(node plan.Node, conditions []*expr.Expr) plan.Node {
-	var below []*expr.Expr
+	var passed []*expr.Expr // the node's first columns, in terms of its input; nil for those that a condition cannot pass by
 	switch n := node.(type) {
-	case *plan.Filter, *plan.Join:
-		return p.planProduct(node, conditions)
+	case *plan.Filter, *plan.Join, *logical.OuterJoin:
+		return p.joins(node, conditions)
 	case *logical.Keyed:
 		return p.push(n.Input, conditions)
 	case *logical.Match:
-		below, conditions = through(conditions, expr.Columns(n.Input.Types()))
-		return logical.Where(lowerMatch(p.push(n.Input, below), p.push(n.Set, nil), n.Keys), conditions...)
-	case *plan.Project:
-		below, conditions = through(conditions, n.Exprs)
-	case *plan.Union:
-		below, conditions = conditions, nil
+		below, above := through(conditions, expr.Columns(n.Input.Types()))
+		if p.known == nil {
+			return where(logical.Over(n, p.push(n.Input, below), p.push(n.Set, nil)), above)
+		}
+		return where(lowerMatch(p.push(n.Input, below), p.push(n.Set, nil), n.Keys), above)
+	case *logical.Apply:
+		below, above := through(conditions, expr.Columns(n.Input.Types()))
+		return where(logical.Over(n, p.push(n.Input, below), p.push(n.Sub, nil)), above)
 	case *plan.Aggregate:
-		if !n.Scalar {
-			below, conditions = through(conditions, exactGroups(n))
+		return p.aggregate(n, conditions)
+	case *plan.Window:
+		return p.window(n, conditions)
+	case *plan.During:
+		if !logical.CanFail(n) {
+			return p.push(n.Input, slices.Concat(conditions, clockConditions(n)))
+		}
+		passed = expr.Columns(n.Types())
+	case *plan.Project:
+		passed = n.Exprs
+	case *plan.TopK:
+		passed = partitionColumns(n.Input, n.PartitionBy)
+	case *plan.Expand:
+		passed = expr.Columns(n.Input.Types())
+	case *plan.Union, *plan.Negate, *plan.Repeat:
+		passed = expr.Columns(n.Types())
+	default:
+		return where(p.Copy(node, func(input plan.Node) plan.Node { return p.push(input, nil) }), conditions)
+	}
+	below, above := through(conditions, passed)
+	return where(p.Copy(node, func(input plan.Node) plan.Node { return p.push(input, below) }), above)
+}
+
+func (p *pusher) joins(node plan.Node, conditions []*expr.Expr) plan.Node {
+	node = p.strengthen(node, conditions, 0)
+	if outer, ok := node.(*logical.OuterJoin); ok {
+		return p.outerJoin(outer, conditions)
+	}
+	product := logical.FlattenUpTo(node, p.shared)
+	product.Conditions = slices.Concat(simplify.Conjuncts(product.Conditions...), conditions)
+	if p.known != nil {
+		return newJoiner(product, anyCondition, p.push).ordered()
+	}
+	// Alone in a factor, an inequality with an outer value would pair each of its rows with every such value.
+	return newJoiner(product, func(condition *expr.Expr) bool {
+		_, equality := logical.Equality(condition)
+		return equality || len(product.Factors) == 1 || onClock(condition) || !logical.Correlated(condition)
+	}, p.push).asWritten()
+}
+
+func anyCondition(*expr.Expr) bool { return true }
+
+func (p *pusher) aggregate(n *plan.Aggregate, conditions []*expr.Expr) plan.Node {
+	if n.Scalar {
+		return where(logical.Over(n, p.push(n.Input, nil)), conditions)
+	}
+	below, above := through(conditions, logical.Each(n.GroupBy, exact))
+	input := p.push(n.Input, below)
+	if p.known != nil && p.known.Of(input).Unique(n.GroupBy) {
+		results := logical.Each(n.Calls, func(call plan.AggregateCall) *expr.Expr { return ofOneRow(call, p.known.Of(input)) })
+		if !slices.Contains(results, nil) {
+			return where(&plan.Project{Input: input, Exprs: slices.Concat(n.GroupBy, results)}, above)
 		}
 	}
-	copied := p.copy(node, func(input plan.Node) plan.Node { return p.push(input, below) })
-	return logical.Where(copied, conditions...)
+	return where(logical.Over(n, input), above)
+}
+
+// ofOneRow is a call's result over a single row, or nil where that is not plain.
+func ofOneRow(call plan.AggregateCall, input *facts.Facts) *expr.Expr {
+	switch {
+	case call.Func == plan.Count && input.NotNull(call.Arg):
+		return logical.Bigint(1)
+	case (call.Func == plan.Min || call.Func == plan.Max) && call.Arg.Type.Kind == call.Type.Kind:
+		return call.Arg
+	}
+	return nil
+}
+
+// exact is e, or nil if its value can differ within a group, as 1.0 and 1.00 do.
+func exact(e *expr.Expr) *expr.Expr {
+	if logical.OneSpelling(e.Type) {
+		return e
+	}
+	return nil
+}
+
+// partitionColumns gives the columns of input that are the same throughout a partition, and nil for the others.
+func partitionColumns(input plan.Node, partitionBy []*expr.Expr) []*expr.Expr {
+	same := make([]*expr.Expr, width(input))
+	for _, e := range partitionBy {
+		if e.Op == expr.OpColumn {
+			same[e.Index] = exact(e)
+		}
+	}
+	return same
 }
 
 // through rewrites the conditions that read only columns which a node passes on
 // from its input. outputs gives the node's first columns, or nil for some.
 func through(conditions, outputs []*expr.Expr) (below, above []*expr.Expr) {
 	for _, condition := range conditions {
-		passed := true
-		condition.EachColumn(func(i int) { passed = passed && i < len(outputs) && outputs[i] != nil && isFree(outputs[i]) })
+		passed, spare := true, maxGrowth
+		condition.EachColumn(func(i int) { passed = passed && i < len(outputs) && outputs[i] != nil && cheap(outputs[i], &spare) })
 		if passed {
-			below = append(below, inline(condition, outputs))
+			below = append(below, simplify.Conjuncts(logical.Inline(condition, outputs))...)
 		} else {
 			above = append(above, condition)
 		}
@@ -71,28 +159,88 @@ func through(conditions, outputs []*expr.Expr) (below, above []*expr.Expr) {
 	return below, above
 }
 
-// exactGroups leaves out the columns whose values can differ within a group, as 1.0 and 1.00 do.
-func exactGroups(n *plan.Aggregate) []*expr.Expr {
-	return each(n.GroupBy, func(e *expr.Expr) *expr.Expr {
-		if e.Type.Kind.Canonical() {
-			return e
-		}
-		return nil
-	})
+// maxGrowth bounds the operators that a condition takes on from one projection.
+const maxGrowth = 16
+
+// cheap reports whether e is logic that costs next to nothing to compute twice, of no more than spare operators.
+func cheap(e *expr.Expr, spare *int) bool {
+	if isFree(e) {
+		return true
+	}
+	*spare--
+	logic := e.Op == expr.OpAnd || e.Op == expr.OpOr || e.Op == expr.OpCoalesce || logical.IsComparison(e) ||
+		e.Op == expr.OpCall && (e.Name == expr.NotName || e.Name == expr.IsNullName)
+	return logic && *spare >= 0 && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !cheap(arg, spare) })
 }
 
 func isFree(e *expr.Expr) bool { return e.Op == expr.OpColumn || e.Op == expr.OpConst }
 
-// inline rewrites an expression over some outputs as one over what they are computed from.
-func inline(e *expr.Expr, outputs []*expr.Expr) *expr.Expr {
-	return e.Substitute(func(column *expr.Expr) *expr.Expr { return outputs[column.Index] })
+// outerJoin gives conditions to a side that is never padded, and those of ON to one that is not kept.
+func (p *pusher) outerJoin(n *logical.OuterJoin, conditions []*expr.Expr) plan.Node {
+	planned, boundary := *n, width(n.Left)
+	planned.On = simplify.Conjuncts(n.On...)
+	var left, right []*expr.Expr
+	switch {
+	case !n.KeepRight:
+		left, right = take(&conditions, 0, boundary), take(&planned.On, boundary, math.MaxInt)
+	case !n.KeepLeft:
+		left, right = take(&planned.On, 0, boundary), take(&conditions, boundary, math.MaxInt)
+	}
+	planned.Left, planned.Right = p.push(n.Left, left), p.push(n.Right, right)
+	return where(&planned, conditions)
+}
+
+// take removes the conditions that cannot fail and read only a range of columns, and counts their columns from its start.
+func take(conditions *[]*expr.Expr, from, to int) (taken []*expr.Expr) {
+	var rest []*expr.Expr
+	for _, condition := range *conditions {
+		if logical.Within(condition, from, to) && !condition.CanFail() {
+			taken = append(taken, logical.Shift(condition, -from))
+		} else {
+			rest = append(rest, condition)
+		}
+	}
+	*conditions = rest
+	return taken
+}
+
+// strengthen rewrites the joins at the top of a node so that they pad no row that
+// conditions would reject. In those, the node's columns begin at start.
+func (p *pusher) strengthen(node plan.Node, conditions []*expr.Expr, start int) plan.Node {
+	descend := func(input plan.Node, conditions []*expr.Expr, start int) plan.Node {
+		if p.shared[input] {
+			return input
+		}
+		return p.strengthen(input, conditions, start)
+	}
+	shifted := func(own []*expr.Expr) []*expr.Expr {
+		return logical.Each(simplify.Conjuncts(own...), func(e *expr.Expr) *expr.Expr { return logical.Shift(e, start) })
+	}
+	switch n := node.(type) {
+	case *plan.Filter:
+		return logical.Over(n, descend(n.Input, slices.Concat(conditions, shifted(n.Conditions)), start))
+	case *plan.Join:
+		return logical.Over(n, descend(n.Left, conditions, start), descend(n.Right, conditions, start+width(n.Left)))
+	case *logical.OuterJoin:
+		joined, boundary := *n, start+width(n.Left)
+		joined.KeepLeft = n.KeepLeft && !simplify.RejectNulls(conditions, boundary, boundary+width(n.Right))
+		joined.KeepRight = n.KeepRight && !simplify.RejectNulls(conditions, start, boundary)
+		switch {
+		case !joined.KeepLeft && !joined.KeepRight:
+			return p.strengthen(logical.Where(logical.Cross(n.Left, n.Right), n.On...), conditions, start)
+		case !joined.KeepRight:
+			joined.Left, joined.Right = descend(n.Left, conditions, start), descend(n.Right, shifted(n.On), boundary)
+		case !joined.KeepLeft:
+			joined.Left, joined.Right = descend(n.Left, shifted(n.On), start), descend(n.Right, conditions, boundary)
+		}
+		return &joined
+	}
+	return node
 }
 
 // lowerMatch finds the matched rows by a join, and the others by subtracting those.
 func lowerMatch(input, set plan.Node, keys []plan.JoinKey) plan.Node {
-	types := input.Types()
-	matched := logical.Truncate(&plan.Join{Left: input, Right: set, Keys: keys}, len(types))
-	unmatched := &plan.Union{Columns: slices.Clone(types), Parts: []plan.Node{input, &plan.Negate{Input: matched}}}
-	found, missing := logical.Extend(matched, expr.Bool(true)), logical.Extend(unmatched, expr.Bool(false))
+	matched := logical.Truncate(&plan.Join{Left: input, Right: set, Keys: keys}, width(input))
+	found, missing := logical.Extend(matched, expr.Bool(true)), logical.Extend(without(input, matched), expr.Bool(false))
 	return &plan.Union{Columns: found.Types(), Parts: []plan.Node{found, missing}}
 }
