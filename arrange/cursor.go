@@ -30,6 +30,18 @@ func (c *cursor) start() {
 	c.next()
 }
 
+// startAt moves a new cursor to the first key with at least this hash.
+func (c *cursor) startAt(hash uint64) {
+	if c.block = c.batch.findBlock(0, hash); c.block == len(c.batch.blocks) {
+		return
+	}
+	block := &c.batch.blocks[c.block]
+	c.load(c.block, block.offset(block.slot(max(hash, block.firstHash))))
+	for c.next(); c.key.Hash < hash; {
+		c.next()
+	}
+}
+
 func (c *cursor) load(index, offset int) {
 	block := &c.batch.blocks[index]
 	c.block, c.data, c.end = index, block.data[:block.recordsEnd()], offset

@@ -42,6 +42,15 @@ func (r *Reader) Reset(lead []*Batch, others ...[]*Batch) {
 	}
 }
 
+// ResetFrom is Reset with only leading batches, passing over the keys whose hash is less than from.
+func (r *Reader) ResetFrom(from uint64, lead []*Batch) {
+	r.Reset(nil, lead)
+	r.leading = len(lead)
+	for i := range r.cursors {
+		r.cursors[i].startAt(from)
+	}
+}
+
 // Peek leaves the current key, and returns the next that a leading batch holds.
 func (r *Reader) Peek() (key Key, ok bool) {
 	for _, c := range r.open {

@@ -11,6 +11,7 @@ import (
 
 var (
 	errBigintRange   = errors.New("bigint out of range")
+	errIntervalRange = errors.New("interval out of range")
 	errFloatOverflow = errors.New("value out of range: overflow")
 )
 
@@ -35,6 +36,8 @@ func (t *Totals) AppendResults(dst, total []byte) ([]byte, error) {
 			dst = row.AppendInt(dst, tally.count)
 		case call.Type.Kind == row.Float4 || call.Type.Kind == row.Float8:
 			dst, err = t.appendFloat(dst, call, list, tally)
+		case call.Type.Kind == row.Interval:
+			dst, err = t.appendInterval(dst, call, list, tally)
 		default:
 			dst, err = t.appendExact(dst, call, list, tally)
 		}
@@ -101,6 +104,23 @@ func (t *Totals) appendExact(dst []byte, call *plan.AggregateCall, list int32, t
 		return dst, errBigintRange
 	}
 	return row.AppendDecimal(dst, sum), nil
+}
+
+func (t *Totals) appendInterval(dst []byte, call *plan.AggregateCall, list int32, tally tally) (_ []byte, err error) {
+	var parts [3]int64
+	for at := t.terms[list].next; at != 0; at = t.terms[at].next {
+		if parts[t.terms[at].class] = t.terms[at].sum; t.terms[at].carry != nil {
+			return dst, errIntervalRange
+		}
+	}
+	sum := row.Span{Months: int32(parts[0]), Days: int32(parts[1]), Microseconds: parts[2]}
+	switch {
+	case int64(sum.Months) != parts[0] || int64(sum.Days) != parts[1]:
+		err = errIntervalRange
+	case call.Func == plan.Avg:
+		sum, err = sum.Divide(float64(tally.count))
+	}
+	return row.AppendSpan(dst, sum), err
 }
 
 type floatScratch struct {

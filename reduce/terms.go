@@ -16,6 +16,7 @@ import (
 //   - integers, and values that are only counted, are all of class 0;
 //   - a numeric's class is its scale, which also gives the largest live scale;
 //   - a float is cut into 32-bit digits, whose class is their power of 2^32;
+//   - an interval's months, days and microseconds are classes 0, 1 and 2;
 //   - values that are not numbers to add have classes of their own, below.
 const (
 	classNaN = -1 - iota
@@ -97,6 +98,12 @@ func (t *terms) addDatum(list int32, kind row.Kind, d row.Datum, diff int64) {
 		term.add(row.Int(d), diff)
 	case row.Numeric:
 		t.addDecimal(list, row.DecimalOf(d), diff)
+	case row.Interval:
+		span := row.SpanOf(d)
+		t.find(list, 0).count += diff
+		for class, part := range [...]int64{int64(span.Months), int64(span.Days), span.Microseconds} {
+			t.find(list, int32(class)).add(part, diff)
+		}
 	case row.Float4, row.Float8:
 		t.addFloat(list, row.Float(d), diff)
 	default:

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -25,6 +26,8 @@ type Position struct {
 	Epoch uint64 `json:"epoch"`
 	// Commit is the epoch of the progress record that covers them.
 	Commit uint64 `json:"commit"`
+	// Clock is that of the last epoch.
+	Clock time.Time `json:"clock"`
 	// Inputs is how far each input topic was read.
 	Inputs map[string]TopicPosition `json:"inputs"`
 	// Outputs is the point in each output topic from which corrections are owed.

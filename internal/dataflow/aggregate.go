@@ -1,9 +1,9 @@
 package dataflow
 
 import (
+	"cmp"
 	"slices"
 
-	"viewd/arrange"
 	"viewd/internal/expr"
 	"viewd/internal/plan"
 	"viewd/internal/row"
@@ -48,14 +48,71 @@ type grouping struct {
 }
 
 // group returns the keys and then the calls. Counts, sums and averages share one
-// reduction, and minima and maxima another; where there are both, they are joined.
+// reduction, minima and maxima another, and each array has its own. Every one of them
+// has a row for every group, and they are joined.
 func (b *builder) group(input collection, keys []*expr.Expr, calls []plan.AggregateCall, scalar bool) collection {
 	computed := slices.Clone(keys)
+	var summaries, arrays []plan.AggregateCall
+	var whole []*expr.Expr
+	for _, call := range calls {
+		if call.Arg = store(&computed, call.Arg); call.Func != plan.Collect {
+			summaries = append(summaries, call)
+			continue
+		}
+		call.Filter, call.OrderBy = store(&computed, cmp.Or(call.Filter, expr.Bool(true))), slices.Clone(call.OrderBy)
+		for i := range call.OrderBy {
+			call.OrderBy[i].Expr = store(&computed, call.OrderBy[i].Expr)
+		}
+		if arrays = append(arrays, call); !call.Distinct && whole == nil {
+			for _, column := range expr.Columns(expr.Types(input.columns)) {
+				whole = append(whole, store(&computed, column))
+			}
+		}
+	}
+	g := grouping{b.project(input, computed), expr.Columns(expr.Types(keys)), scalar}
+	several := slices.ContainsFunc(calls, func(call plan.AggregateCall) bool {
+		return call.Distinct || call.Func == plan.Collect || isExtreme(call) != isExtreme(calls[0])
+	})
+	if several && (len(g.input.filters) > 0 || !plain(g.input.columns)) {
+		g.input = b.flatten(g.input) // once for all the parts, so that a failing row is one error
+	}
+
+	var parts []collection
+	if len(summaries) > 0 || len(arrays) == 0 {
+		parts = append(parts, b.summarise(g, summaries))
+	}
+	for _, call := range arrays {
+		parts = append(parts, b.collect(g, call, whole))
+	}
+	all := parts[0]
+	for _, part := range parts[1:] {
+		width := len(all.columns)
+		all = b.joinOn(all, part, g.keys, g.keys, make([]bool, len(keys)))
+		all.columns = slices.Delete(all.columns, width, width+len(keys))
+	}
+	return inOrder(all, len(keys), calls, func(call plan.AggregateCall) bool { return call.Func == plan.Collect })
+}
+
+// inOrder takes keys, then the calls that are not late, then those that are, and puts
+// the calls back in their order.
+func inOrder(c collection, keyFields int, calls []plan.AggregateCall, late func(plan.AggregateCall) bool) collection {
+	early, columns := c.columns[keyFields:], slices.Clone(c.columns[:keyFields])
+	later := early[len(slices.DeleteFunc(slices.Clone(calls), late)):]
+	for _, call := range calls {
+		next := &early
+		if late(call) {
+			next = &later
+		}
+		columns, *next = append(columns, (*next)[0]), (*next)[1:]
+	}
+	c.columns = columns
+	return c
+}
+
+// summarise is group for the calls that are not arrays.
+func (b *builder) summarise(g grouping, calls []plan.AggregateCall) collection {
 	var totals, extremes []plan.AggregateCall
 	for _, call := range calls {
-		if call.Arg.Op != expr.OpConst {
-			call.Arg = expr.Column(intern(&computed, call.Arg), call.Arg.Type)
-		}
 		if isExtreme(call) {
 			call.Distinct = false
 			extremes = append(extremes, call)
@@ -63,16 +120,15 @@ func (b *builder) group(input collection, keys []*expr.Expr, calls []plan.Aggreg
 			totals = append(totals, call)
 		}
 	}
-	g := grouping{b.project(input, computed), expr.Columns(expr.Types(keys)), scalar}
-	several := len(totals) > 0 && len(extremes) > 0 || slices.ContainsFunc(totals, func(call plan.AggregateCall) bool { return call.Distinct })
-	if several && (len(g.input.filters) > 0 || !plain(g.input.columns)) {
-		g.input = b.flatten(g.input) // once for all the parts, so that a failing row is one error
+	keys, inRecursion := g.keys, g.input.source.scope != b.root
+	if inRecursion && len(calls) > 0 {
+		b.grows("inside a recursion, a change reads its whole group")
 	}
 
 	var sums *arrangement
 	var result *stream
 	switch {
-	case len(calls) == 0 && input.source.scope != b.root && !scalar:
+	case len(calls) == 0 && inRecursion && !g.scalar:
 		// Unlike a count, this does not change at every iteration that finds a row again.
 		result = b.reduce(identify("distinct"), b.arrange(b.stream(g.input), len(keys)), func() reduce.Logic { return reduce.Distinct }).stream
 	case len(extremes) == 0:
@@ -85,17 +141,11 @@ func (b *builder) group(input collection, keys []*expr.Expr, calls []plan.Aggreg
 		result = b.results(b.join(sums, b.extremes(g, extremes), make([]bool, len(keys))), len(keys), totals)
 	}
 
-	c := collection{source: result, width: len(keys) + len(calls), columns: slices.Clone(g.keys)}
-	nextTotal, nextExtreme := len(keys), len(keys)+len(totals)
-	for _, call := range calls {
-		next := &nextTotal
-		if isExtreme(call) {
-			next = &nextExtreme
-		}
-		c.columns = append(c.columns, expr.Column(*next, call.Type))
-		*next++
+	types := expr.Types(keys)
+	for _, call := range slices.Concat(totals, extremes) {
+		types = append(types, call.Type)
 	}
-	return c
+	return inOrder(collectionOf(result, types), len(keys), calls, isExtreme)
 }
 
 func isExtreme(call plan.AggregateCall) bool { return call.Func == plan.Min || call.Func == plan.Max }
@@ -126,110 +176,18 @@ func (b *builder) keepAlive(g grouping, args []*expr.Expr) []*stream {
 	return []*stream{b.stream(b.constant(nulls(args)))}
 }
 
-// totals returns a running total for each group, and the calls as they read it.
-// A DISTINCT argument's values enter as rows of their own, NULL in all other columns.
-func (b *builder) totals(g grouping, calls []plan.AggregateCall) (*arrangement, []plan.AggregateCall) {
-	var ordinary, distinct []*expr.Expr
-	for _, call := range calls {
-		if !call.Distinct {
-			intern(&ordinary, call.Arg)
-		}
-	}
-	calls = slices.Clone(calls)
-	for i, call := range calls {
-		field := slices.IndexFunc(ordinary, call.Arg.Equal)
-		if call.Distinct {
-			field = len(ordinary) + intern(&distinct, call.Arg)
-		}
-		calls[i].Arg = expr.Column(field, call.Arg.Type)
-	}
-	args := slices.Concat(ordinary, distinct)
-
-	parts := b.keepAlive(g, args)
-	if len(ordinary) > 0 || len(distinct) == 0 {
-		parts = append(parts, b.stream(b.project(g.input, slices.Concat(g.keys, ordinary, nulls(distinct)))))
-	}
-	for i, arg := range distinct {
-		field := len(ordinary) + i
-		summed := slices.ContainsFunc(calls, func(call plan.AggregateCall) bool { return call.Arg.Index == field && call.Func != plan.Count })
-		values := b.distinctValues(g, arg, summed)
-		padded := nulls(args)
-		padded[field] = expr.Column(len(values.columns)-1, arg.Type)
-		parts = append(parts, b.stream(b.project(values, slices.Concat(g.keys, padded))))
-	}
-	return b.sum(b.union(parts...), len(g.keys), calls), calls
-}
-
-// distinctValues has a row for each of an argument's values in each group, with the
-// value last. A sum needs it as it was spelled, for its scale.
-func (b *builder) distinctValues(g grouping, arg *expr.Expr, spelled bool) collection {
-	key, exact := groupKey(arg)
-	var calls []plan.AggregateCall
-	if spelled && !exact {
-		calls = append(calls, spelling(arg))
-	}
-	return b.group(g.input, append(slices.Clone(g.keys), key), calls, false)
-}
-
-// maxCombined bounds the groups that a worker combines before it sends them on.
-const maxCombined = 1 << 15
-
-func (b *builder) sum(input *stream, keyFields int, calls []plan.AggregateCall) *arrangement {
-	id := identify("totals").numbers(keyFields).calls(calls)
-	if input.scope != b.root {
-		return b.reduce(id, b.arrange(input, keyFields), func() reduce.Logic { return reduce.NewTotals(calls).SumValues })
-	}
-	return b.shared(id.from(input.id), func(out *stream) {
-		out.depend(input)
-		op := b.newFolder(out, keyFields, func() reduce.Logic { return reduce.NewTotals(calls).SumTotals })
-		combiners, held := perWorker(b, func() *reduce.Totals { return reduce.NewTotals(calls) }), make([]int, b.config.Pool.Count)
-		drain := func(worker int, to sender) {
-			combiners[worker].Drain(func(key arrange.Key, total []byte) { to.sendHashed(key, total, 1) })
-			held[worker] = 0
-		}
-		input.connect(func(worker int, c *chunk) {
-			groups := 0
-			for i, diff := range c.diffs {
-				key, value := row.Cut(c.row(i), keyFields)
-				groups = combiners[worker].Add(arrange.Key{Hash: b.config.Hash(key), Bytes: key}, value, diff)
-			}
-			if held[worker] = groups; groups >= maxCombined {
-				drain(worker, op.inbox.sender(worker, c.at))
-			}
-		})
-		op.prepare = func(now *moment) {
-			if most := slices.Max(held); most > 0 {
-				b.config.Pool.Each(most, func(worker int) { drain(worker, op.inbox.sender(worker, now.at)) })
-			}
-		}
-	}).arranged
-}
-
-// results replaces the total in each row, which follows the key, by the calls' results.
-func (b *builder) results(input *stream, keyFields int, calls []plan.AggregateCall) *stream {
-	totalFields, canFail := 1, false
-	for _, call := range calls {
-		totalFields, canFail = max(totalFields, call.Arg.Index+2), canFail || call.Func != plan.Count
-	}
-	return b.transform(identify("results").numbers(keyFields).calls(calls), input, canFail, func() rowFunc {
-		totals := reduce.NewTotals(calls)
-		return func(dst, input []byte) ([]byte, bool, error) {
-			key, rest := row.Cut(input, keyFields)
-			total, rest := row.Cut(rest, totalFields)
-			dst, err := totals.AppendResults(append(dst, key...), total)
-			return append(dst, rest...), true, err
-		}
-	})
-}
-
 func (b *builder) extremes(g grouping, calls []plan.AggregateCall) *arrangement {
 	var args []*expr.Expr
 	for _, call := range calls {
 		args = append(args, call.Arg)
 	}
 	input := b.union(append(b.keepAlive(g, args), b.stream(b.project(g.input, slices.Concat(g.keys, args))))...)
-	id, keyFields := identify("extremes").numbers(len(g.keys)).calls(calls), len(g.keys)
-	newLogic := func() reduce.Logic { return reduce.Extremes(calls) }
+	id := identify("extremes").numbers(len(g.keys)).calls(calls)
+	return b.winners(id, input, len(g.keys), 1, func() reduce.Logic { return reduce.Extremes(calls) })
+}
+
+// winners builds a reduction that picks about so many values, and can be applied to its own outputs.
+func (b *builder) winners(id recipe, input *stream, keyFields, picks int, newLogic func() reduce.Logic) *arrangement {
 	if input.scope != b.root {
 		return b.reduce(id, b.arrange(input, keyFields), newLogic)
 	}
@@ -237,7 +195,7 @@ func (b *builder) extremes(g grouping, calls []plan.AggregateCall) *arrangement 
 		if out.depend(input); input.appendOnly {
 			input.connect(b.newFolder(out, keyFields, newLogic).inbox.sink(keyFields))
 		} else {
-			input.connect(b.newTree(out, keyFields, newLogic).levels[0].descending.sink(keyFields))
+			input.connect(b.newTree(out, keyFields, picks, newLogic).levels[0].descending.sink(keyFields))
 		}
 	}).arranged
 }

@@ -84,6 +84,7 @@ func (b *builder) arrange(input *stream, keyFields int) *arrangement {
 // arrangeIn is arrange for a scope that may be deeper than the stream's own.
 func (b *builder) arrangeIn(scope *scope, input *stream, keyFields int) *arrangement {
 	if a := input.arranged; a != nil && a.keyFields == keyFields && a.scope == scope {
+		b.note(input)
 		return a
 	}
 	return b.shared(identify("arrange").from(input.id, scope.id).numbers(keyFields), func(out *stream) {

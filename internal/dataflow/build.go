@@ -15,12 +15,13 @@ type builder struct {
 	lowered    map[plan.Node]collection
 	shapes     shapes
 	recursions map[*plan.Recursion]*recursion
+	noting     *Notes
 }
 
 func newBuilder(d *Dataflow, tables *ingest.Tables) *builder {
 	return &builder{
 		Dataflow: d, tables: tables, streams: map[identity]*stream{}, lowered: map[plan.Node]collection{},
-		shapes: newShapes(), recursions: map[*plan.Recursion]*recursion{},
+		shapes: newShapes(), recursions: map[*plan.Recursion]*recursion{}, noting: new(Notes),
 	}
 }
 
@@ -28,9 +29,10 @@ func newBuilder(d *Dataflow, tables *ingest.Tables) *builder {
 func (b *builder) shared(r recipe, build func(out *stream)) *stream {
 	id := r.done()
 	if b.streams[id] == nil {
-		b.streams[id] = &stream{id: id, scope: b.root}
+		b.streams[id] = &stream{id: id, kind: r.kind(), scope: b.root}
 		build(b.streams[id])
 	}
+	b.note(b.streams[id])
 	return b.streams[id]
 }
 
@@ -45,7 +47,8 @@ func perWorker[T any](b *builder, create func() T) []T {
 func (b *builder) lower(node plan.Node) collection {
 	c, done := b.lowered[node]
 	if !done {
-		c = b.lowerOnce(node)
+		notes := b.noted(func() { c = b.lowerOnce(node) })
+		b.notes[node] = notes
 		b.lowered[node] = c
 	}
 	return c
@@ -77,6 +80,16 @@ func (b *builder) lowerOnce(node plan.Node) collection {
 		return collectionOf(b.union(parts...), node.Columns)
 	case *plan.Negate:
 		return collectionOf(b.negate(b.stream(b.lower(node.Input))), node.Types())
+	case *plan.TopK:
+		return b.topK(node)
+	case *plan.Window:
+		return b.window(node)
+	case *plan.Expand:
+		return b.expand(node)
+	case *plan.Repeat:
+		return b.repeat(node)
+	case *plan.During:
+		return b.during(node)
 	case *plan.Variable:
 		return collectionOf(b.recursions[node.Recursion].variables[node.Index], node.Types())
 	case *plan.Fixpoint:

@@ -7,12 +7,15 @@
 package dataflow
 
 import (
+	"slices"
 	"sync/atomic"
+	"time"
 
 	"viewd/arrange"
 	"viewd/ingest"
 	"viewd/internal/lattice"
 	"viewd/internal/plan"
+	"viewd/internal/row"
 	"viewd/internal/workers"
 	"viewd/reduce"
 )
@@ -34,7 +37,10 @@ type Dataflow struct {
 	arrangements []*arrangement
 	faults       []*faults
 	joins        []*joiner
+	timers       []*timer
 	views        []*View
+	notes        map[plan.Node]Notes
+	clock        int64 // as a timestamptz
 	fingerprint  identity
 	started      bool
 	failure      atomic.Pointer[error]
@@ -48,14 +54,16 @@ func New(pipeline *plan.Pipeline, tables *ingest.Tables, config Config) *Dataflo
 	if config.SplitAt == 0 {
 		config.SplitAt = defaultSplitAt
 	}
-	d := &Dataflow{config: config, root: &scope{}}
+	d := &Dataflow{config: config, root: &scope{}, notes: map[plan.Node]Notes{}, clock: row.NegativeInfiniteTimestamp}
 	b := newBuilder(d, tables)
 	whole := identify("pipeline")
 	for _, table := range pipeline.Tables {
 		whole = whole.from(b.table(table).id)
 	}
 	for _, view := range pipeline.Views {
-		built := b.view(view)
+		var built *View
+		notes := b.noted(func() { built = b.view(view) })
+		built.Notes = notes
 		d.views, whole = append(d.views, built), whole.from(built.id)
 	}
 	d.fingerprint = whole.done()
@@ -87,8 +95,10 @@ func (d *Dataflow) Resume() {
 }
 
 // Step takes what the tables applied in an epoch through to the views, whose
-// changes can then be read until Settle. After an error the state is unusable.
-func (d *Dataflow) Step(epoch uint64) error {
+// changes can then be read until Settle. The clock, which is now(), must not go back.
+// After an error the state is unusable.
+func (d *Dataflow) Step(epoch uint64, clock time.Time) error {
+	d.clock = max(d.clock, clock.UnixMicro()-timestampZero)
 	now := d.root.moment(lattice.At(epoch))
 	for _, op := range d.root.operators {
 		op.step(now)
@@ -104,6 +114,18 @@ func (d *Dataflow) Step(epoch uint64) error {
 		return *err
 	}
 	return nil
+}
+
+// timestampZero is the year 2000, in microseconds since 1970.
+const timestampZero = 946_684_800_000_000
+
+// Deadline returns the time at which a view may next change with no input, if there is one.
+func (d *Dataflow) Deadline() (time.Time, bool) {
+	next := int64(noDeadline)
+	for _, t := range d.timers {
+		next = min(next, slices.Min(t.next))
+	}
+	return time.UnixMicro(min(next, noDeadline-timestampZero) + timestampZero), next != noDeadline
 }
 
 // Settle ends an epoch: its batches become history, and fuel the merges.

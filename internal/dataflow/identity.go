@@ -20,7 +20,12 @@ func (id identity) String() string { return hex.EncodeToString(id[:]) }
 // recipe is the description from which an identity is hashed.
 type recipe []byte
 
-func identify(kind string) recipe { return recipe(nil).text(kind) }
+func identify(kind string) recipe { return row.Append(nil, row.Datum(kind)) }
+
+func (r recipe) kind() string {
+	kind, _ := row.Next(r)
+	return string(kind)
+}
 
 func (r recipe) done() identity { return xxh3.Hash128(r).Bytes() }
 
@@ -56,7 +61,9 @@ func (r recipe) flags(flags ...bool) recipe {
 func (r recipe) exprs(exprs ...*expr.Expr) recipe {
 	r = r.numbers(len(exprs))
 	for _, e := range exprs {
-		r = e.AppendIdentity(r)
+		if r = r.flags(e != nil); e != nil {
+			r = e.AppendIdentity(r)
+		}
 	}
 	return r
 }
@@ -64,7 +71,27 @@ func (r recipe) exprs(exprs ...*expr.Expr) recipe {
 func (r recipe) calls(calls []plan.AggregateCall) recipe {
 	r = r.numbers(len(calls))
 	for _, call := range calls {
-		r = r.text(string(call.Func)).exprs(call.Arg).flags(call.Distinct)
+		r = r.text(string(call.Func)).exprs(call.Arg, call.Filter).flags(call.Distinct).sortKeys(call.OrderBy)
+	}
+	return r
+}
+
+func (r recipe) sortKeys(keys []plan.SortKey) recipe {
+	r = r.numbers(len(keys))
+	for _, key := range keys {
+		r = r.exprs(key.Expr).flags(key.Descending, key.NullsFirst)
+	}
+	return r
+}
+
+func (r recipe) windowCalls(calls []plan.WindowCall) recipe {
+	r = r.numbers(len(calls))
+	for _, call := range calls {
+		r = r.text(string(call.Func)).exprs(call.Args...).calls([]plan.AggregateCall{call.Aggregate})
+		r = r.numbers(int(call.Frame.Unit)).exprs(call.Frame.Key)
+		for _, bound := range [...]plan.Bound{call.Frame.Start, call.Frame.End} {
+			r = r.numbers(int(bound.Kind), int(bound.Offset)).exprs(bound.Edge)
+		}
 	}
 	return r
 }

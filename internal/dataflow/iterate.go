@@ -75,7 +75,7 @@ func (b *builder) recursion(planned *plan.Recursion) *recursion {
 		}
 		bodies = append(bodies, rows.arranged)
 	}
-	b.closeLoop(r, planned, bodies, parent)
+	b.noted(func() { b.closeLoop(r, planned, bodies, parent) }) // its few records are not worth a note
 	parent.operators = append(parent.operators, r)
 	return r
 }

@@ -161,8 +161,29 @@ func (b *builder) joinNode(node *plan.Join) collection {
 		leftKeys, rightKeys = append(leftKeys, expr.Canonical(key.Left)), append(rightKeys, expr.Canonical(key.Right))
 		strict = append(strict, !key.NullsMatch)
 	}
-	left, right := b.keyBy(b.lower(node.Left), leftKeys), b.keyBy(b.lower(node.Right), rightKeys)
-	keyFields := len(node.Keys)
+	if len(node.Keys) == 0 && !oneRow(node.Left) && !oneRow(node.Right) {
+		b.grows("a change to one side meets every row of the other")
+	}
+	return b.joinOn(b.lower(node.Left), b.lower(node.Right), leftKeys, rightKeys, strict)
+}
+
+// oneRow reports whether a node plainly has at most one row.
+func oneRow(node plan.Node) bool {
+	switch node := node.(type) {
+	case *plan.Project, *plan.Filter:
+		return oneRow(node.Inputs()[0])
+	case *plan.Aggregate:
+		return len(node.GroupBy) == 0
+	case *plan.Values:
+		return len(node.Rows) <= 1
+	}
+	return false
+}
+
+// joinOn pairs the rows whose keys have the same bytes.
+func (b *builder) joinOn(left, right collection, leftKeys, rightKeys []*expr.Expr, strict []bool) collection {
+	left, right = b.keyBy(left, leftKeys), b.keyBy(right, rightKeys)
+	keyFields := len(leftKeys)
 	joined := collection{source: b.join(left.source.arranged, right.source.arranged, strict), width: left.width + right.width - keyFields}
 	joined.columns = slices.Clone(left.columns)
 	for _, column := range right.columns {
@@ -178,6 +199,7 @@ func (b *builder) joinNode(node *plan.Join) collection {
 // uses the collection's own source if that has the key, even with columns to spare.
 func (b *builder) keyBy(c collection, keys []*expr.Expr) collection {
 	if a := c.source.arranged; a != nil && a.keyFields == len(keys) && len(c.filters) == 0 && plain(c.columns) && leading(c.inline(keys)) {
+		b.note(c.source)
 		return c
 	}
 	stored, columns := slices.Clone(keys), expr.Columns(expr.Types(c.columns))

@@ -84,6 +84,16 @@ func (s *shapes) node(node plan.Node) shape {
 		id = identify("union")
 	case *plan.Negate:
 		id = identify("negate")
+	case *plan.TopK:
+		id = identify("top").exprs(node.PartitionBy...).sortKeys(node.OrderBy).numbers(int(node.Offset), int(node.Limit)).flags(node.WithTies)
+	case *plan.Window:
+		id = identify("window").exprs(node.PartitionBy...).sortKeys(node.OrderBy).windowCalls(node.Calls)
+	case *plan.Expand:
+		id = identify("expand").text(node.Call.Name).exprs(node.Call.Args...).flags(node.Ordinality)
+	case *plan.Repeat:
+		id = identify("repeat")
+	case *plan.During:
+		id = identify("during").exprs(node.From, node.Until)
 	default:
 		panic(fmt.Sprintf("dataflow: no shape for %T", node))
 	}

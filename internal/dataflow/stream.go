@@ -34,6 +34,7 @@ type sink func(worker int, c *chunk)
 // stream is the changes of a collection, as they are pushed to its readers.
 type stream struct {
 	id     identity
+	kind   string // the first word of its recipe
 	scope  *scope
 	faults []*faults // every source of errors upstream
 	// appendOnly is set where no update ever retracts.

@@ -12,8 +12,8 @@ const (
 	defaultSplitAt = 32
 )
 
-// tree is a reduction whose logic can be applied to its own outputs, such as min and
-// max, kept cheap for large groups.
+// tree is a reduction whose logic can be applied to its own outputs, such as min, max
+// and top-k, kept cheap for large groups.
 //
 // A group starts as one node. A node that outgrows SplitAt values hands them to
 // sixteen children, by their hashes, and from then on holds the children's winners. So
@@ -24,6 +24,7 @@ const (
 type tree struct {
 	eager
 	dataflow *Dataflow
+	splitAt  int
 	levels   [treeLevels]treeLevel
 }
 
@@ -44,8 +45,9 @@ type treeWorker struct {
 	child                  []byte
 }
 
-func (b *builder) newTree(out *stream, keyFields int, newLogic func() reduce.Logic) *tree {
-	t := &tree{dataflow: b.Dataflow}
+func (b *builder) newTree(out *stream, keyFields, picks int, newLogic func() reduce.Logic) *tree {
+	// A split gains nothing unless its children have more values than winners.
+	t := &tree{dataflow: b.Dataflow, splitAt: max(b.config.SplitAt, 16*(picks-1))}
 	for depth := range t.levels {
 		part := func(name string) *stream {
 			return &stream{id: identify(name).from(out.id).numbers(depth).done(), scope: b.root}
@@ -61,7 +63,7 @@ func (b *builder) newTree(out *stream, keyFields int, newLogic func() reduce.Log
 			level.workers = append(level.workers, w)
 			return func(wave *reduce.Wave) {
 				for i := range wave.Len() {
-					if key, values := wave.Input(i); len(values) > b.config.SplitAt && depth < treeLevels-1 {
+					if key, values := wave.Input(i); len(values) > t.splitAt && depth < treeLevels-1 {
 						w.overfull[string(key)] = true
 					}
 				}
@@ -110,7 +112,7 @@ func (t *tree) route(depth, worker int, now *moment, batch *arrange.Batch) {
 	w.splits.Reset(nil, splits.Batches())
 	w.prior.Reset(nil, values.Batches())
 	for key, ok := w.changes.NextKey(); ok; key, ok = w.changes.NextKey() {
-		overfull := w.hold(t.dataflow.config.SplitAt) || w.overfull[string(key.Bytes)]
+		overfull := w.hold(t.splitAt) || w.overfull[string(key.Bytes)]
 		if overfull {
 			delete(w.overfull, string(key.Bytes))
 		}
@@ -154,9 +156,11 @@ func (w *treeWorker) hold(limit int) bool {
 	return true
 }
 
-func (w *treeWorker) isSplit(key arrange.Key) bool {
-	w.splits.Seek(key)
-	_, count := w.splits.NextCount()
+func (w *treeWorker) isSplit(key arrange.Key) bool { return holds(&w.splits, key) }
+
+func holds(reader *arrange.Reader, key arrange.Key) bool {
+	reader.Seek(key)
+	_, count := reader.NextCount()
 	return count != 0
 }
 
@@ -182,6 +186,7 @@ func (t *tree) promote(depth, worker int, now *moment, corrections *arrange.Batc
 	emptied := arrange.NewBuilder(now.at)
 	w.changes.Reset([]*arrange.Batch{corrections})
 	w.splits.Reset(nil, splits.Batches())
+	w.prior.Reset(nil, level.winners.output.spines[worker].Batches())
 	for key, ok := w.changes.NextKey(); ok; key, ok = w.changes.NextKey() {
 		net := int64(0)
 		for winner, diff := w.changes.NextCount(); diff != 0; winner, diff = w.changes.NextCount() {
@@ -189,7 +194,7 @@ func (t *tree) promote(depth, worker int, now *moment, corrections *arrange.Batc
 				above.send(key.Bytes[:len(key.Bytes)-1], winner, diff)
 			}
 		}
-		if net < 0 && w.isSplit(key) {
+		if net < 0 && w.isSplit(key) && !holds(&w.prior, key) {
 			emptied.StartKey(key)
 			emptied.Add(nil, now.at, -1)
 		}

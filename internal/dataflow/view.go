@@ -12,7 +12,8 @@ import (
 // View is the end of a materialized view's dataflow: its rows, stored as
 // plan.View.Stored says, and its errors.
 type View struct {
-	Plan *plan.View
+	Plan  *plan.View
+	Notes Notes // on storing its rows
 
 	id     identity
 	parts  []*arrangement // which add up to the rows

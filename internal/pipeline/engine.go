@@ -32,6 +32,7 @@ type engine struct {
 	flow    *dataflow.Dataflow
 	outputs []*output
 	epoch   uint64
+	clock   time.Time // now(), which never goes back
 }
 
 // output is a materialized view and what it owes its topic.
@@ -55,10 +56,11 @@ func newEngine(planned *plan.Pipeline, config dataflow.Config, logger *slog.Logg
 }
 
 // apply runs an epoch, and adds its changes to what the views owe. settle must follow.
-func (e *engine) apply(chunks []topic.Chunk) (ingest.Outcome, error) {
+func (e *engine) apply(chunks []topic.Chunk, now time.Time) (ingest.Outcome, error) {
 	e.epoch++
+	e.advanceClock(now)
 	outcome := e.tables.Apply(e.epoch, chunks)
-	if err := e.flow.Step(e.epoch); err != nil {
+	if err := e.flow.Step(e.epoch, e.clock); err != nil {
 		return outcome, err
 	}
 	for _, o := range e.outputs {
@@ -68,6 +70,12 @@ func (e *engine) apply(chunks []topic.Chunk) (ingest.Outcome, error) {
 		}
 	}
 	return outcome, nil
+}
+
+func (e *engine) advanceClock(to time.Time) {
+	if to = to.UTC().Truncate(time.Microsecond); to.After(e.clock) {
+		e.clock = to
+	}
 }
 
 // settle does the epoch's merging, which need not delay its corrections.

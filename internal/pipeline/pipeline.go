@@ -46,6 +46,7 @@ type Pipeline struct {
 
 	// What tests vary.
 	tune         func(*dataflow.Config)
+	now          func() time.Time
 	epochBytes   int
 	overlapGrace time.Duration
 	watchEvery   time.Duration
@@ -66,7 +67,7 @@ var errTopicsChanged = errors.New("a topic was recreated or gained partitions")
 func New(options Options) *Pipeline {
 	return &Pipeline{
 		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
-		epochBytes: defaultEpochBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second, restartDelay: 100 * time.Millisecond,
+		now: time.Now, epochBytes: defaultEpochBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second, restartDelay: 100 * time.Millisecond,
 	}
 }
 

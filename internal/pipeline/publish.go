@@ -48,9 +48,7 @@ func (r *run) transaction() commit {
 		return commit{caughtUp: r.stopping == nil}
 	}
 
-	if next.Clock = time.Now().UTC().Truncate(time.Microsecond); next.Clock.Before(r.committed.Clock) {
-		next.Clock = r.committed.Clock
-	}
+	next.Clock = r.engine.clock
 	encoded, err := json.Marshal(next)
 	if err != nil {
 		panic(err) // it is only numbers, strings and a time of this era
@@ -83,7 +81,7 @@ func (r *run) checkpoint() *checkpoint {
 		return nil
 	}
 	return &checkpoint{r.engine.snapshot(), state.Position{
-		Fingerprint: r.engine.flow.Fingerprint(), HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch,
+		Fingerprint: r.engine.flow.Fingerprint(), HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch, Clock: r.engine.clock,
 		Inputs: r.inputPositions(), Outputs: maps.Clone(r.unreconciled),
 	}}
 }

@@ -90,7 +90,7 @@ func (r *replay) finish() error {
 }
 
 func (r *replay) step(commit bool) error {
-	outcome, err := r.engine.apply(r.chunks)
+	outcome, err := r.engine.apply(r.chunks, r.clock)
 	if err != nil {
 		return err
 	}

@@ -123,7 +123,12 @@ func (r *run) gather(ctx context.Context) error {
 	}
 	for ctx.Err() == nil {
 		now := time.Now()
-		ready := r.backlog.ready(now)
+		ready, untilDeadline := r.backlog.ready(now), time.Hour
+		if deadline, ok := r.engine.flow.Deadline(); ok {
+			// The wait is short because the wall clock may be set meanwhile.
+			untilDeadline = min(deadline.Sub(r.now()), time.Second)
+			ready = ready || untilDeadline <= 0
+		}
 		if r.checkpointDue(now) {
 			r.writer.submit(commit{checkpoint: r.checkpoint()})
 		}
@@ -138,6 +143,9 @@ func (r *run) gather(ctx context.Context) error {
 			wait = due.Sub(now)
 		case r.backlog.holdsOpen() || r.unsaved:
 			wait = max(poll, min(r.overlapGrace, r.options.CheckpointInterval)/8)
+		}
+		if !ready {
+			wait = min(wait, untilDeadline)
 		}
 		waiting, cancel := context.WithTimeout(ctx, wait)
 		fetch, err := r.reader.Next(waiting)
@@ -168,7 +176,7 @@ func (r *run) epoch() error {
 	for i := range held {
 		chunks[i] = held[i].Chunk
 	}
-	outcome, err := r.engine.apply(chunks)
+	outcome, err := r.engine.apply(chunks, r.now())
 	r.publishable = false
 	if err == nil {
 		r.keepDeadLetters(outcome.DeadLetters)

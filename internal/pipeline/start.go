@@ -49,6 +49,8 @@ func (p *Pipeline) start(ctx context.Context) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.engine.advanceClock(r.committed.Clock)
+	r.engine.advanceClock(checkpoint.Clock)
 	r.backlog = newBacklog(p.overlapGrace, p.epochBytes)
 	for _, table := range planned.Tables {
 		if err := r.planInput(table, checkpoint.Inputs[table.Topic].Next); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"viewd/arrange"
 	"viewd/ingest"
@@ -20,6 +21,9 @@ import (
 // Flow is a dataflow with its tables.
 type Flow struct {
 	*dataflow.Dataflow
+	// Clock is now() in the next Step.
+	Clock time.Time
+
 	tb      testing.TB
 	workers int
 	tables  *ingest.Tables
@@ -57,7 +61,7 @@ func (f *Flow) Step() {
 	if stop := f.tables.Apply(f.epoch, f.chunks).Stop; stop != nil {
 		f.tb.Fatal(stop)
 	}
-	if err := f.Dataflow.Step(f.epoch); err != nil {
+	if err := f.Dataflow.Step(f.epoch, f.Clock); err != nil {
 		f.tb.Fatal(err)
 	}
 	f.Settle(f.epoch)

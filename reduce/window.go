@@ -1,0 +1,209 @@
+package reduce
+
+import (
+	"errors"
+
+	"viewd/internal/expr"
+	"viewd/internal/plan"
+	"viewd/internal/row"
+)
+
+var (
+	errNtile    = errors.New("argument of ntile must be greater than zero")
+	errNthValue = errors.New("argument of nth_value must be greater than zero")
+	errTooLarge = errors.New(tooLargeMessage)
+)
+
+const (
+	maxPartitionRows    = 1 << 27
+	hugePartitionNotice = "a window's partition has more than 134,217,728 rows"
+)
+
+// Windows computes window functions over ordered values. Every expression in its calls
+// is a constant, or a column of those values' rows. It belongs to one goroutine.
+type Windows struct {
+	calls      []plan.WindowCall
+	inputs     int // how many of a row's fields are passed on
+	descending bool
+	sliders    []slider
+
+	// The partition, with one entry for each copy of a row.
+	rows        [][]byte
+	fields      []row.Datum
+	width       int
+	group       []int // of peers
+	groupStarts []int // and then the number of rows
+	out         []byte
+}
+
+// NewWindows returns Windows whose output is a failure field, the first inputs fields of
+// the row, and a field for each call. descending is the direction of the first ORDER BY term.
+func NewWindows(calls []plan.WindowCall, inputs int, descending bool) *Windows {
+	w := &Windows{calls: calls, inputs: inputs, descending: descending}
+	for i := range calls {
+		w.sliders = append(w.sliders, newSlider(&calls[i]))
+	}
+	return w
+}
+
+// Logic computes whole partitions.
+func (w *Windows) Logic(wave *Wave) {
+	for i := range wave.Len() {
+		_, values := wave.Input(i)
+		w.Evaluate(values, func(out []byte) { wave.Emit(i, out, 1) })
+	}
+}
+
+// Evaluate takes some values for a whole partition, and emits a row for each copy of each.
+func (w *Windows) Evaluate(values []Count, emit func(out []byte)) {
+	if !w.load(values) {
+		emit(appendFailure(w.out[:0], hugePartitionNotice))
+		return
+	}
+	for i := range w.sliders {
+		w.sliders[i].clear(0)
+	}
+	for at, input := range w.rows {
+		passed, _ := row.Cut(input, w.inputs)
+		out := append(row.Append(w.out[:0], nil), passed...)
+		for i := range w.calls {
+			var err error
+			if out, err = w.appendResult(out, i, at); err != nil {
+				out = append(appendFailure(out[:0], err.Error()), passed...)
+				break
+			}
+		}
+		w.out = out
+		emit(out)
+	}
+	clear(w.rows)
+	clear(w.fields)
+}
+
+func (w *Windows) load(values []Count) (fits bool) {
+	w.rows, w.fields, w.group, w.groupStarts = w.rows[:0], w.fields[:0], w.group[:0], w.groupStarts[:0]
+	var last []byte
+	for _, v := range values {
+		if v.Diff <= 0 {
+			continue
+		}
+		if v.Diff > int64(maxPartitionRows-len(w.rows)) {
+			return false
+		}
+		if last == nil || !peers(last, v.Value) {
+			w.groupStarts = append(w.groupStarts, len(w.rows))
+		}
+		last = v.Value
+		for range v.Diff {
+			w.rows, w.group = append(w.rows, RowOf(last)), append(w.group, len(w.groupStarts)-1)
+			w.fields = row.Split(w.fields, RowOf(last))
+		}
+	}
+	w.groupStarts, w.width = append(w.groupStarts, len(w.rows)), len(w.fields)/max(1, len(w.rows))
+	return true
+}
+
+// value is a constant, or a column of one row.
+func (w *Windows) value(e *expr.Expr, at int) row.Datum {
+	if e.Op == expr.OpConst {
+		return e.Value
+	}
+	return w.fields[at*w.width+e.Index]
+}
+
+func appendIntField(dst []byte, v int) []byte {
+	dst, mark := row.Begin(dst)
+	return row.End(row.AppendInt(dst, int64(v)), mark)
+}
+
+func appendRatioField(dst []byte, part, whole int) []byte {
+	dst, mark := row.Begin(dst)
+	return row.End(row.AppendFloat(dst, float64(part)/float64(max(whole, 1))), mark)
+}
+
+func (w *Windows) appendResult(dst []byte, index, at int) ([]byte, error) {
+	call, group := &w.calls[index], w.group[at]
+	switch call.Func {
+	case plan.RowNumber:
+		return appendIntField(dst, at+1), nil
+	case plan.Rank:
+		return appendIntField(dst, w.groupStarts[group]+1), nil
+	case plan.DenseRank:
+		return appendIntField(dst, group+1), nil
+	case plan.PercentRank:
+		return appendRatioField(dst, w.groupStarts[group], len(w.rows)-1), nil
+	case plan.CumeDist:
+		return appendRatioField(dst, w.groupStarts[group+1], len(w.rows)), nil
+	case plan.Ntile:
+		return w.appendTile(dst, call, at)
+	case plan.Lag, plan.Lead:
+		return row.Append(dst, w.neighbour(call, at)), nil
+	case plan.Aggregated:
+		start, end := w.frame(&call.Frame, at)
+		return w.sliders[index].appendResult(dst, w, start, end)
+	}
+	d, err := w.framed(call, at)
+	return row.Append(dst, d), err
+}
+
+// appendTile reads the count, as PostgreSQL does, from the first row on which it is not NULL.
+func (w *Windows) appendTile(dst []byte, call *plan.WindowCall, at int) ([]byte, error) {
+	first := 0
+	for first <= at && w.value(call.Args[0], first) == nil {
+		first++
+		if call.Args[0].Op == expr.OpConst {
+			first = at + 1
+		}
+	}
+	if first > at {
+		return row.Append(dst, nil), nil
+	}
+	tiles := int(row.Int(w.value(call.Args[0], first)))
+	if tiles <= 0 {
+		return dst, errNtile
+	}
+	// The first tiles have one row more than the others.
+	size, larger, position := len(w.rows)/tiles, len(w.rows)%tiles, at-first
+	if position < larger*(size+1) {
+		return appendIntField(dst, position/(size+1)+1), nil
+	}
+	return appendIntField(dst, (position-larger)/size+1), nil
+}
+
+func (w *Windows) neighbour(call *plan.WindowCall, at int) row.Datum {
+	offset := w.value(call.Args[1], at)
+	if offset == nil {
+		return nil
+	}
+	other := at + int(row.Int(offset))
+	if call.Func == plan.Lag {
+		other = at - int(row.Int(offset))
+	}
+	if other < 0 || other >= len(w.rows) {
+		return w.value(call.Args[2], at)
+	}
+	return w.value(call.Args[0], other)
+}
+
+// framed is first_value, last_value or nth_value.
+func (w *Windows) framed(call *plan.WindowCall, at int) (row.Datum, error) {
+	start, end := w.frame(&call.Frame, at)
+	chosen := start
+	switch call.Func {
+	case plan.LastValue:
+		chosen = max(start, end-1)
+	case plan.NthValue:
+		nth := w.value(call.Args[1], at)
+		if nth == nil {
+			return nil, nil
+		}
+		if row.Int(nth) <= 0 {
+			return nil, errNthValue
+		}
+		chosen += int(row.Int(nth)) - 1
+	}
+	if chosen >= end {
+		return nil, nil
+	}
+	return w.value(call.Args[0], chosen), nil
+}
