@@ -101,6 +101,16 @@ func TestVarcharAndBytes(t *testing.T) {
 	})
 }
 
+func TestComparedVarcharsStayColumns(t *testing.T) {
+	for _, other := range []*Expr{Column(1, varchar(9)), col(1, row.Text)} {
+		equal := call("=", Column(0, varchar(3)), other)
+		d, err := evaluate(equal, row.Of(row.Datum("a"), row.Datum("a")))
+		if equal.String() != "(#0 = #1)" || equal.CanFail() || err != nil || !row.Bool(d) {
+			t.Errorf("%s gave %v, %v", equal, d, err)
+		}
+	}
+}
+
 func TestWhatOnlyPostgresHasIsNotATypo(t *testing.T) {
 	checkOutcomes(t, [][2]string{
 		{outcome(Call("to_tsvector", Literal("a"))), "function to_tsvector(unknown) is not supported"},

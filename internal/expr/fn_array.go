@@ -56,7 +56,9 @@ func arraySearchSignatures() []signature {
 
 func arrayShapeSignatures() []signature {
 	one, dimension := kinds{anyArray}, kinds{anyArray, row.Int4}
-	count := func(s *scratch, array row.Datum) (row.Datum, error) { return s.integer(int64(row.Cardinality(array))), nil }
+	count := func(s *scratch, array row.Datum) (row.Datum, error) {
+		return s.integer(int64(row.Cardinality(array))), nil
+	}
 	first := func(s *scratch, _ row.Datum) (row.Datum, error) { return s.integer(1), nil }
 	bounds := func(s *scratch, array row.Datum) (row.Datum, error) {
 		return s.keep(fmt.Appendf(s.arena, "[1:%d]", row.Cardinality(array))), nil

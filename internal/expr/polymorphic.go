@@ -91,6 +91,6 @@ func arrayOf(element row.Kind) (row.Kind, error) {
 func (s *signature) takesAsTheyAre(args kinds) bool {
 	return s.accepts(args, func(arg, param row.Kind) bool {
 		param, err := s.concrete(param, args)
-		return err == nil && exactly(arg, param)
+		return err == nil && (exactly(arg, param) || arg == row.Varchar && param == row.Text)
 	})
 }

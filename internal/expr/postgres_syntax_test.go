@@ -105,7 +105,7 @@ func (c *comparisonRun) quantified(t *testing.T) {
 	for _, k := range rowtest.Scalars() {
 		edges := rowtest.Edges(row.ArrayOf(k))
 		long := edges[len(edges)-1]
-		samples := append(edges, long, long, long, "{NULL,"+long[1:])
+		samples := append([]string{long, long, long, "{NULL," + long[1:]}, edges...)
 		for range 8 * *rounds {
 			try(rowtest.Pick(c.r, "=", "<>", ">="), c.operand(k), c.operandFrom(row.ArrayOf(k), samples))
 		}

@@ -18,7 +18,7 @@ func (unknownFunctionError) Unwrap() error { return ErrUnknownFunction }
 
 // Call applies an operator, named by its symbol, or a function. It picks the form
 // that PostgreSQL would, and casts the arguments to it. The two arguments of a
-// comparison end up of one kind, or both integers.
+// comparison end up of one kind, or both integers, or both texts.
 func Call(name string, args ...*Expr) (*Expr, error) {
 	switch {
 	case callable(name) || isOperator(name):
@@ -40,9 +40,18 @@ func Call(name string, args ...*Expr) (*Expr, error) {
 // alignComparison widens one argument of a new call, if it is a comparison across kinds.
 func alignComparison(call *Expr) *Expr {
 	if isComparison(call.Name) {
-		call.Args = []*Expr{comparableWith(call.Args[0], call.Args[1]), comparableWith(call.Args[1], call.Args[0])}
+		a, b := call.Args[0], call.Args[1]
+		call.Args = []*Expr{bareVarchar(comparableWith(a, b)), bareVarchar(comparableWith(b, a))}
 	}
 	return call
+}
+
+// bareVarchar drops a cast from varchar to text, so that a planner sees a compared key as the column that it is.
+func bareVarchar(e *Expr) *Expr {
+	if e.Op == OpCast && e.Type.Kind == row.Text && e.Args[0].Type.Kind == row.Varchar {
+		return e.Args[0]
+	}
+	return e
 }
 
 func resolve(name string, args []*Expr) (*Expr, error) {
