@@ -222,11 +222,23 @@ func TestStatementsPastTheBoundsAreRefused(t *testing.T) {
 	}
 }
 
+// numbered repeats a format with the numbers from 0 up to n.
+func numbered(format string, n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
 func TestQueriesThatPlanTooLargeAreRefused(t *testing.T) {
 	for want, sql := range map[string]string{
-		"at most 128 tables":     "SELECT 1 FROM goats" + strings.Repeat(", (SELECT)", 128),
-		"at most 128 subqueries": "SELECT 1 WHERE true" + strings.Repeat(" AND 1 IN (SELECT 1)", 129),
-		"parts once written out": "SELECT " + strings.Repeat("(", 40) + "heated" + strings.Repeat(" IN (true, false))", 40) + " FROM barns",
+		"at most 128 tables":           "SELECT 1 FROM goats" + strings.Repeat(", (SELECT)", 128),
+		"at most 128 subqueries":       "SELECT 1 WHERE true" + numbered(" AND 1 IN (SELECT %d)", 129),
+		"at most 256 grouping sets":    "SELECT 1 FROM goats GROUP BY CUBE (tag" + numbered(", tag + %d", 100) + ")",
+		"at most 64 different windows": "SELECT 1" + numbered(" + rank() OVER (ORDER BY tag + %d)", 65) + " FROM goats",
+		"at most 16 comparisons":       "SELECT 1 FROM bleats WHERE false" + numbered(" OR heard > now() - interval '%d days'", 17),
+		"parts once written out":       "SELECT " + strings.Repeat("(", 40) + "heated" + strings.Repeat(" IN (true, false))", 40) + " FROM barns",
 	} {
 		if _, err := compile(t, sql); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)

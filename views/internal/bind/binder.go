@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"viewd/internal/expr"
 	"viewd/internal/plan"
 	"viewd/internal/row"
@@ -52,6 +54,9 @@ type relation struct {
 	// them as text, but a set operation may yet read them as another type.
 	literals map[int]*expr.Expr
 	places   []int32 // where each column is written, if that is known
+	// sortable is node's rows followed by what else order, the query's ORDER BY, reads. It may be nil.
+	sortable plan.Node
+	order    []plan.SortKey
 }
 
 func (r *relation) columns() []row.Column {
@@ -116,12 +121,18 @@ type statement struct {
 	sizes    map[*expr.Expr]int
 	mentions map[*expr.Expr]int32 // where each column reference stands
 	seeding  int                  // how many enclosing recursions still lack types
+
+	name          string
+	applies       int                    // that it has named
+	lastClock     int32                  // where the latest comparison with the clock stands
+	subqueryNames map[*pg.SubLink]string // of each scalar subquery's column
 }
 
 func (b *binder) newStatement(r *catalog.Relation, limits catalog.RecursionLimits) *statement {
 	return &statement{
 		Script: r.View.Script, binder: b, limits: limits, start: int32(r.Place.Offset),
 		sieves: map[plan.Node]sieve{}, sizes: map[*expr.Expr]int{}, mentions: map[*expr.Expr]int32{},
+		name: r.Name, subqueryNames: map[*pg.SubLink]string{},
 	}
 }
 

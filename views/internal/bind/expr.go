@@ -1,7 +1,7 @@
 package bind
 
 import (
-	"slices"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -88,13 +88,23 @@ func (b *block) dispatch(node *pg.Node) (*expr.Expr, error) {
 	case *pg.Node_CaseExpr:
 		return b.caseExpr(n.CaseExpr)
 	case *pg.Node_CoalesceExpr:
-		return b.apply(n.CoalesceExpr.Args, func(f *formula, args []*expr.Expr) *expr.Expr { return f.keep(expr.Coalesce(args...)) })
+		return b.coalesce(n.CoalesceExpr)
 	case *pg.Node_MinMaxExpr:
 		return b.call(minMaxName(n.MinMaxExpr), n.MinMaxExpr.Args...)
 	case *pg.Node_FuncCall:
 		return b.function(n.FuncCall)
 	case *pg.Node_SubLink:
 		return b.subLink(n.SubLink)
+	case *pg.Node_AArrayExpr:
+		return b.array(n.AArrayExpr, row.Type{})
+	case *pg.Node_AIndirection:
+		return b.indirection(n.AIndirection)
+	case *pg.Node_CollateClause:
+		return b.collated(n.CollateClause)
+	case *pg.Node_GroupingFunc:
+		return b.groupingFunction(n.GroupingFunc)
+	case *pg.Node_SqlvalueFunction:
+		return b.valueFunction(n.SqlvalueFunction)
 	}
 	at := parse.Location(node, b.start)
 	return nil, b.unsupported(at, b.describe(node, at))
@@ -103,19 +113,11 @@ func (b *block) dispatch(node *pg.Node) (*expr.Expr, error) {
 func (b *block) describe(node *pg.Node, at int32) string {
 	switch node.Node.(type) {
 	case *pg.Node_RowExpr:
-		return "a row constructor"
-	case *pg.Node_AArrayExpr:
-		return "an array"
-	case *pg.Node_AIndirection:
-		return "a subscript or field selection"
-	case *pg.Node_CollateClause:
-		return "COLLATE"
+		return "a row constructor outside a comparison"
 	case *pg.Node_ParamRef:
 		return "a parameter"
 	case *pg.Node_NamedArgExpr:
 		return "a named argument"
-	case *pg.Node_GroupingSet:
-		return "a grouping set (GROUPING SETS, ROLLUP, CUBE)"
 	case *pg.Node_JsonIsPredicate:
 		return "IS JSON"
 	}
@@ -142,11 +144,19 @@ func (b *block) constant(c *pg.A_Const) (*expr.Expr, error) {
 }
 
 func (b *block) cast(c *pg.TypeCast) (*expr.Expr, error) {
+	if fields, ok := catalog.FieldsOf(c.TypeName); ok {
+		return b.fieldedInterval(c, fields)
+	}
 	to, err := catalog.Type(b.Script, c.TypeName)
 	if err != nil {
 		return nil, err
 	}
-	arg, err := b.expr(c.Arg)
+	var arg *expr.Expr
+	if array := c.Arg.GetAArrayExpr(); array != nil {
+		arg, err = b.array(array, to)
+	} else {
+		arg, err = b.expr(c.Arg)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +174,7 @@ func (b *block) connective(e *pg.BoolExpr) (*expr.Expr, error) {
 	args := make([]*expr.Expr, len(e.Args))
 	for i, node := range e.Args {
 		var err error
-		if args[i], err = b.condition(node, word, b.aggregatesBarred); err != nil {
+		if args[i], err = b.condition(node, word, b.clause); err != nil {
 			return nil, err
 		}
 	}
@@ -178,20 +188,32 @@ func (b *block) connective(e *pg.BoolExpr) (*expr.Expr, error) {
 	}
 }
 
+// nullTest holds for a row if it holds for every field.
 func (b *block) nullTest(test *pg.NullTest) (*expr.Expr, error) {
-	arg, err := b.expr(test.Arg)
+	fields, err := b.fields(test.Arg)
 	if err != nil {
 		return nil, err
 	}
-	if test.Nulltesttype == pg.NullTestType_IS_NULL {
-		return expr.IsNull(typed(arg)), nil
+	var f formula
+	for i, field := range fields {
+		if fields[i] = expr.IsNull(typed(field)); test.Nulltesttype != pg.NullTestType_IS_NULL {
+			fields[i] = f.not(fields[i])
+		}
 	}
-	return expr.Not(expr.IsNull(typed(arg)))
+	return f.and(fields...), f.err
+}
+
+func (b *block) coalesce(c *pg.CoalesceExpr) (*expr.Expr, error) {
+	args, err := b.exprs(c.Args)
+	if err = cmp.Or(err, b.forbid(slot.isSet, "set-returning functions are not allowed in COALESCE", args...)); err != nil {
+		return nil, err
+	}
+	return expr.Coalesce(args...)
 }
 
 func (b *block) booleanTest(test *pg.BooleanTest) (*expr.Expr, error) {
 	words := strings.ReplaceAll(test.Booltesttype.String(), "_", " ")
-	e, err := b.condition(test.Arg, words, b.aggregatesBarred)
+	e, err := b.condition(test.Arg, words, b.clause)
 	if err != nil {
 		return nil, err
 	}
@@ -237,12 +259,16 @@ func (b *block) caseExpr(c *pg.CaseExpr) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	return expr.Case(slices.Concat(args, []*expr.Expr{otherwise})...)
+	args = append(args, otherwise)
+	if err := b.forbid(slot.isSet, "set-returning functions are not allowed in CASE", args...); err != nil {
+		return nil, err
+	}
+	return expr.Case(args...)
 }
 
 func (b *block) caseCondition(subject *expr.Expr, when *pg.CaseWhen) (*expr.Expr, error) {
 	if subject == nil {
-		return b.condition(when.Expr, "CASE/WHEN", b.aggregatesBarred)
+		return b.condition(when.Expr, "CASE/WHEN", b.clause)
 	}
 	value, err := b.expr(when.Expr)
 	if err != nil {

@@ -1,14 +1,19 @@
 package bind
 
 import (
+	"slices"
+
 	"viewd/internal/expr"
 	"viewd/internal/row"
 )
 
 var (
-	booleanType = row.Type{Kind: row.Boolean}
-	bigintType  = row.Type{Kind: row.Int8}
-	textType    = row.Type{Kind: row.Text}
+	booleanType     = row.Type{Kind: row.Boolean}
+	bigintType      = row.Type{Kind: row.Int8}
+	textType        = row.Type{Kind: row.Text}
+	integerType     = row.Type{Kind: row.Int4}
+	intervalType    = row.Type{Kind: row.Interval}
+	timestamptzType = row.Type{Kind: row.Timestamptz}
 )
 
 // formula builds an expression in several steps and keeps the first error. After
@@ -39,7 +44,7 @@ func (f *formula) isTrue(e *expr.Expr) *expr.Expr { return f.keep(expr.Coalesce(
 
 // positive tests a column that holds a count.
 func (f *formula) positive(column int) *expr.Expr {
-	return f.call(">", expr.Column(column, bigintType), expr.Const(row.AppendInt(nil, 0), bigintType))
+	return f.call(">", expr.Column(column, bigintType), integer(0, bigintType))
 }
 
 // typed reads a literal that has met no type as text.
@@ -48,4 +53,48 @@ func typed(e *expr.Expr) *expr.Expr {
 		return expr.Const(e.Value, textType)
 	}
 	return e
+}
+
+func (f *formula) cast(e *expr.Expr, to row.Type) *expr.Expr {
+	return f.keep(expr.Cast(e, to, expr.Explicit))
+}
+
+// only is e where a condition is true, and NULL elsewhere.
+func (f *formula) only(condition, e *expr.Expr) *expr.Expr {
+	return f.keep(expr.Case(condition, e, null(e.Type)))
+}
+
+// folded evaluates a constant expression.
+func (f *formula) folded(e *expr.Expr) *expr.Expr {
+	out, _, err := expr.Compile(nil, []*expr.Expr{e}).Run(nil, nil)
+	if err != nil {
+		return f.keep(nil, err)
+	}
+	value, _ := row.Next(out)
+	return expr.Const(value, e.Type)
+}
+
+func null(t row.Type) *expr.Expr { return expr.Const(nil, t) }
+
+func text(s string) *expr.Expr { return typed(expr.Literal(s)) }
+
+func integer(v int64, t row.Type) *expr.Expr { return expr.Const(row.AppendInt(nil, v), t) }
+
+func interval(v row.Span) *expr.Expr { return expr.Const(row.AppendSpan(nil, v), intervalType) }
+
+func isOneOf(e *expr.Expr, kinds ...row.Kind) bool { return slices.Contains(kinds, e.Type.Kind) }
+
+// present drops the expressions that are nil.
+func present(exprs ...*expr.Expr) []*expr.Expr {
+	return slices.DeleteFunc(exprs, func(e *expr.Expr) bool { return e == nil })
+}
+
+// readsRow reports whether e reads a column or a slot of its own block.
+func readsRow(e *expr.Expr) bool {
+	return e.Op == expr.OpColumn || slices.ContainsFunc(e.Args, readsRow)
+}
+
+// isConstant reports whether e reads no row at all.
+func isConstant(e *expr.Expr) bool {
+	return e.Op != expr.OpColumn && e.Op != expr.OpOuter && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !isConstant(arg) })
 }

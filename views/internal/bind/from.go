@@ -6,7 +6,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"viewd/internal/expr"
 	"viewd/internal/plan"
 	"viewd/views/internal/logical"
 	"viewd/views/internal/parse"
@@ -33,16 +32,16 @@ func (b *block) fromList(items []*pg.Node) (*fromItem, error) {
 	if len(items) == 0 {
 		return &fromItem{node: logical.OneRow()}, nil
 	}
-	var product *fromItem
-	for _, node := range items {
-		item, err := b.fromItem(node)
-		if err == nil && product != nil {
-			item, err = b.cross(product, item)
-		}
+	product, err := b.fromItem(items[0])
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range items[1:] {
+		p, err := b.pair(product, node, false)
 		if err != nil {
 			return nil, err
 		}
-		product = item
+		p.node, product = p.product(), &p.fromItem
 	}
 	return product, nil
 }
@@ -55,18 +54,27 @@ func (b *block) fromItem(node *pg.Node) (*fromItem, error) {
 		return b.join(item.JoinExpr)
 	case *pg.Node_RangeSubselect:
 		return b.subselect(item.RangeSubselect)
+	case *pg.Node_RangeFunction:
+		return b.rangeFunction(item.RangeFunction)
 	case *pg.Node_RangeTableSample:
 		return nil, b.unsupported(item.RangeTableSample.Location, "TABLESAMPLE")
 	}
-	return nil, b.unsupported(parse.Location(node, b.start), "a function in FROM")
+	at := parse.Location(node, b.start)
+	return nil, b.unsupported(at, b.describe(node, at))
+}
+
+// itemFrame is the frame of a query or function in FROM. A lateral one sees the items before it.
+func (b *block) itemFrame(lateral bool) *frame {
+	f := &frame{parent: b.frame, beside: b.tables}
+	if lateral {
+		f.outer = b.laterals
+	}
+	return f
 }
 
 func (b *block) subselect(sub *pg.RangeSubselect) (*fromItem, error) {
 	at := parse.Location(sub, b.start)
-	if sub.Lateral {
-		return nil, b.unsupported(b.Before(at, pg.Token_LATERAL_P), "LATERAL")
-	}
-	r, err := b.query(sub.Subquery.GetSelectStmt(), &frame{parent: b.frame, beside: b.tables})
+	r, err := b.query(sub.Subquery.GetSelectStmt(), b.itemFrame(sub.Lateral))
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +96,7 @@ func (b *block) namedRelation(name *pg.RangeVar) (*fromItem, error) {
 	}
 	for i := range item.origins {
 		item.origins[i].table, item.origins[i].index = table, i
+		item.scope.columns[i].notNull = table != nil && table.Columns[i].NotNull
 	}
 	return item, nil
 }
@@ -148,131 +157,4 @@ func (b *block) applyAlias(sc *scope, hides string, alias *pg.Alias, at int32) e
 	}
 	sc.tables = []namedTable{{name: alias.Aliasname, hides: hides, columns: sc.columns, at: at}}
 	return nil
-}
-
-func (b *block) cross(left, right *fromItem) (*fromItem, error) {
-	moved := right.scope.shifted(len(left.origins))
-	product := &fromItem{
-		node:    &plan.Join{Left: left.node, Right: right.node},
-		scope:   scope{tables: slices.Clone(left.scope.tables), columns: slices.Concat(left.scope.columns, moved.columns)},
-		origins: slices.Concat(left.origins, right.origins),
-	}
-	return product, b.addTables(&product.scope, moved.tables...)
-}
-
-func (b *block) addTables(sc *scope, tables ...namedTable) error {
-	for _, t := range tables {
-		if sc.table(t.name) != nil {
-			return b.mistakef(t.at, "table name %q specified more than once", t.name).Hintf("give one of them an alias")
-		}
-		sc.tables = append(sc.tables, t)
-	}
-	return nil
-}
-
-func (b *block) join(j *pg.JoinExpr) (*fromItem, error) {
-	left, err := b.fromItem(j.Larg)
-	if err != nil {
-		return nil, err
-	}
-	at := parse.Location(j.Rarg, b.start)
-	if j.Jointype != pg.JoinType_JOIN_INNER {
-		at = b.Before(at, pg.Token_LEFT, pg.Token_RIGHT, pg.Token_FULL)
-		return nil, b.unsupported(at, b.Words(at, 1)+" JOIN")
-	}
-	err = b.Only(j, at, "jointype", "is_natural", "larg", "rarg", "using_clause", "join_using_alias", "quals", "alias")
-	if err != nil {
-		return nil, err
-	}
-	right, err := b.fromItem(j.Rarg)
-	if err != nil {
-		return nil, err
-	}
-	joined, err := b.cross(left, right)
-	switch {
-	case err != nil:
-	case j.Quals != nil:
-		err = b.joinOn(joined, j.Quals)
-	case j.IsNatural:
-		err = b.joinUsing(joined, len(left.scope.columns), commonNames(left, right), nil, b.Before(at, pg.Token_NATURAL))
-	case len(j.UsingClause) > 0:
-		err = b.joinUsing(joined, len(left.scope.columns), parse.Names(j.UsingClause), j.JoinUsingAlias, b.After(at, pg.Token_USING))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return joined, b.applyAlias(&joined.scope, "", j.Alias, at)
-}
-
-func (b *block) joinOn(joined *fromItem, on *pg.Node) error {
-	inner := &block{statement: b.statement, frame: b.frame, scope: &joined.scope, tables: b.tables}
-	condition, err := inner.condition(on, "JOIN/ON", "JOIN conditions")
-	if err != nil {
-		return err
-	}
-	st := inner.newStage(joined.node)
-	if err := st.filter(condition); err != nil {
-		return b.locate(parse.Location(on, b.start), err)
-	}
-	if joined.node = st.node; len(inner.slots) > 0 {
-		joined.node = logical.Truncate(st.node, len(joined.origins))
-	}
-	return nil
-}
-
-func commonNames(left, right *fromItem) []string {
-	return slices.DeleteFunc(namesOf(left.scope.columns), func(name string) bool { return named(right.scope.columns, name) == nil })
-}
-
-// joinUsing equates the named columns of a product's two sides, and lists each once and first.
-func (b *block) joinUsing(joined *fromItem, leftColumns int, names []string, alias *pg.Alias, at int32) error {
-	left, right := joined.scope.columns[:leftColumns], joined.scope.columns[leftColumns:]
-	var merged []column
-	for i, name := range names {
-		l, err := b.usingColumn(left, name, "left", at)
-		if err != nil {
-			return err
-		}
-		r, err := b.usingColumn(right, name, "right", at)
-		if err != nil {
-			return err
-		}
-		if slices.Index(names, name) < i {
-			return b.mistakef(at, "column name %q appears more than once in USING clause", name)
-		}
-		value, equal, err := mergeColumns(l, r)
-		if err != nil {
-			return b.locate(at, err)
-		}
-		merged, joined.node = append(merged, column{name, value}), logical.Where(joined.node, equal)
-	}
-	rest := slices.DeleteFunc(joined.scope.columns, func(c column) bool { return slices.Contains(names, c.name) })
-	if joined.scope.columns = slices.Concat(merged, rest); alias == nil {
-		return nil
-	}
-	return b.addTables(&joined.scope, namedTable{name: alias.Aliasname, columns: merged, at: at})
-}
-
-func (b *block) usingColumn(columns []column, name, side string, at int32) (*expr.Expr, error) {
-	switch found := named(columns, name); len(found) {
-	case 0:
-		return nil, b.mistakef(at, "column %q specified in USING clause does not exist in %s table", name, side).
-			Suggest(name, namesOf(columns))
-	case 1:
-		return found[0].value, nil
-	}
-	return nil, b.mistakef(at, "common column name %q appears more than once in %s table", name, side)
-}
-
-// mergeColumns prefers the side that already has the common type, as PostgreSQL does.
-func mergeColumns(left, right *expr.Expr) (value, equal *expr.Expr, err error) {
-	unified, common, err := expr.Unify("JOIN/USING", []*expr.Expr{left, right})
-	if err != nil {
-		return nil, nil, err
-	}
-	if value = unified[0]; left.Type != common && right.Type == common {
-		value = right
-	}
-	equal, err = expr.Call("=", left, right)
-	return value, equal, err
 }

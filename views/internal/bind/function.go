@@ -1,155 +1,153 @@
 package bind
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/expr"
-	"viewd/internal/plan"
 	"viewd/internal/row"
 	"viewd/views/internal/catalog"
 	"viewd/views/internal/parse"
 )
 
 var (
-	aggregateNames  = []string{string(plan.Count), string(plan.Sum), string(plan.Avg), string(plan.Min), string(plan.Max)}
-	laterAggregates = []string{
-		"any_value", "array_agg", "bit_and", "bit_or", "bit_xor", "bool_and", "bool_or", "corr", "covar_pop", "covar_samp",
-		"every", "json_agg", "json_object_agg", "jsonb_agg", "jsonb_object_agg", "mode", "percentile_cont",
-		"percentile_disc", "stddev", "stddev_pop", "stddev_samp", "string_agg", "var_pop", "var_samp", "variance",
+	volatileFunctions = []string{
+		"clock_timestamp", "currval", "gen_random_uuid", "lastval", "nextval", "pg_sleep", "random", "setseed", "setval",
+		"timeofday", "txid_current", "uuid_generate_v1", "uuid_generate_v4",
 	}
-	clockFunctions = []string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp"}
+	// jsonbTwins maps functions of json, which viewd lacks, to what can be used instead.
+	jsonbTwins = map[string]string{"row_to_json": "to_jsonb", "to_json": "to_jsonb", "array_to_json": "to_jsonb"}
+	// documentFunctions turn their arguments into jsonb, and so take whole rows.
+	documentFunctions = []string{"to_jsonb", "jsonb_agg", "jsonb_object_agg", "jsonb_build_object", "jsonb_build_array"}
+	intervalParts     = []string{"years", "months", "weeks", "days", "hours", "mins", "secs"}
 )
 
 func (b *block) function(call *pg.FuncCall) (*expr.Expr, error) {
 	name, at := parse.BuiltinName(call.Funcname), call.Location
+	err := b.Only(call, at, "funcname", "args", "funcformat", "agg_star", "agg_distinct", "agg_filter", "agg_order", "agg_within_group", "over")
 	switch {
-	case slices.Contains(laterAggregates, name):
+	case err != nil:
+		return nil, err
+	case slices.Contains(volatileFunctions, name):
+		return nil, b.mistakef(at, "%s() is volatile, so a view cannot use it", name).
+			Hintf("a view's rows must follow from its tables; have the producer put the value in the message")
+	case jsonbTwins[name] != "" || strings.HasPrefix(name, "json_"):
+		return nil, b.unsupported(at, "the function "+name).Hintf("use %s", cmp.Or(jsonbTwins[name], "jsonb_"+strings.TrimPrefix(name, "json_")))
+	case slices.Contains(absentAggregates, name) || call.AggWithinGroup && windowFunctions[name] != nil:
 		return nil, b.unsupported(at, "the aggregate "+name)
-	case slices.Contains(clockFunctions, name):
-		return nil, b.unsupported(at, name+"()")
+	case aggregates[name] != nil:
+		return b.aggregate(name, call)
+	case windowFunctions[name] != nil:
+		return b.windowFunction(name, call)
 	}
-	if err := b.Only(call, at, "funcname", "args", "funcformat", "agg_star", "agg_distinct", "agg_filter"); err != nil {
-		return nil, err
-	}
-	if slices.Contains(aggregateNames, name) {
-		return b.aggregate(plan.AggregateFunc(name), call)
-	}
-	args, err := b.exprs(call.Args)
-	if err != nil {
-		return nil, err
-	}
-	e, err := expr.Call(name, args...)
-	if kind, isType := catalog.KindNamed(name); errors.Is(err, expr.ErrUnknownFunction) && isType && len(args) == 1 {
-		e, err = expr.Cast(args[0], row.Type{Kind: kind}, expr.Explicit)
-	}
+	e, err := b.plainFunction(name, call)
 	switch {
+	case errors.Is(err, expr.ErrUnknownFunction) && expr.PostgresHasFunction(name):
+		return nil, b.unsupported(at, "the function "+name).Hintf("docs/types.md lists the functions")
 	case errors.Is(err, expr.ErrUnknownFunction):
-		return nil, b.mistakef(at, "%v", err).Hintf("not all of PostgreSQL's functions are supported yet; docs/types.md lists those that are").
-			Suggest(name, slices.Concat(aggregateNames, expr.Functions()))
-	case err == nil && aggregateSyntax(call) != "":
-		return nil, b.mistakef(at, "%s specified, but %s is not an aggregate function", aggregateSyntax(call), name)
+		return nil, b.mistakef(at, "%v", err).
+			Suggest(name, slices.Concat(slices.Sorted(maps.Keys(aggregates)), slices.Sorted(maps.Keys(windowFunctions)), expr.Functions()))
+	case err == nil && call.Over != nil:
+		return nil, b.mistakef(at, "OVER specified, but %s is not a window function nor an aggregate function", name)
+	case err == nil:
+		err = b.checkNotAggregate(name, call)
 	}
 	return e, b.locate(at, err)
 }
 
-// aggregateSyntax is what a call has that only an aggregate's may, if anything.
-func aggregateSyntax(call *pg.FuncCall) string {
+func (b *block) plainFunction(name string, call *pg.FuncCall) (*expr.Expr, error) {
+	args, err := b.arguments(name, call)
 	switch {
-	case call.AggStar:
-		return lastName(call.Funcname) + "(*)"
-	case call.AggDistinct:
-		return "DISTINCT"
-	case call.AggFilter != nil:
-		return "FILTER"
+	case err != nil:
+		return nil, err
+	case slices.Contains(clockFunctions, name) && len(args) == 0:
+		return b.clock(call.Location, row.Timestamptz)
+	case name == "age" && len(args) == 1:
+		return nil, b.clockMistake(call.Location)
+	case expr.IsSetFunction(name):
+		return b.setFunction(name, args, call.Location)
 	}
-	return ""
+	e, err := expr.Call(name, args...)
+	if kind, isType := catalog.KindNamed(name); err != nil && isType && len(args) == 1 {
+		return expr.Cast(args[0], row.Type{Kind: kind}, expr.Explicit)
+	}
+	return e, err
 }
 
-func (b *block) aggregate(name plan.AggregateFunc, written *pg.FuncCall) (*expr.Expr, error) {
-	at := written.Location
-	if b.aggregatesBarred != "" {
-		return nil, b.mistakef(at, "aggregate functions are not allowed in %s", b.aggregatesBarred)
+func (b *block) arguments(name string, call *pg.FuncCall) ([]*expr.Expr, error) {
+	switch {
+	case name == "make_interval" && len(call.Args) <= len(intervalParts):
+		return b.intervalArguments(call.Args)
+	case !slices.Contains(documentFunctions, name):
+		return b.exprs(call.Args)
 	}
-	args, err := b.exprs(written.Args)
-	if err != nil {
-		return nil, err
-	}
-	for _, arg := range args {
-		if inner, found := b.findAggregate(arg); found {
-			return nil, b.mistakef(inner, "aggregate function calls cannot be nested")
+	args := make([]*expr.Expr, len(call.Args))
+	for i, node := range call.Args {
+		bind := b.document
+		if strings.Contains(name, "object") && i%2 == 0 {
+			bind = b.expr
 		}
-	}
-	if written.AggStar && name == plan.Count {
-		args = []*expr.Expr{expr.Bool(true)}
-	}
-	call, err := resolveAggregate(name, args)
-	if err != nil {
-		return nil, b.locate(at, err)
-	}
-	call.Distinct = written.AggDistinct
-	if written.AggFilter != nil {
-		filter, err := b.condition(written.AggFilter, "FILTER", "FILTER")
-		if err != nil {
+		var err error
+		if args[i], err = bind(node); err != nil {
 			return nil, err
 		}
-		if call.Arg, err = expr.Case(filter, call.Arg, expr.Const(nil, call.Arg.Type)); err != nil {
-			return nil, b.locate(at, err)
-		}
 	}
-	return b.addSlot(slot{at: at, aggregate: &call}, call.Type), nil
+	return args, nil
 }
 
-func resolveAggregate(name plan.AggregateFunc, args []*expr.Expr) (plan.AggregateCall, error) {
-	switch {
-	case len(args) == 0 && name == plan.Count:
-		return plan.AggregateCall{}, errors.New("count(*) must be used to call a parameterless aggregate function")
-	case len(args) != 1:
-	case args[0].Type.Kind == row.Unknown && (name == plan.Sum || name == plan.Avg):
-		return plan.AggregateCall{}, fmt.Errorf("function %s(unknown) is not unique", name)
-	default:
-		arg := typed(args[0])
-		if result := aggregateResult(name, arg.Type.Kind); result != row.Unknown {
-			return plan.AggregateCall{Func: name, Arg: arg, Type: row.Type{Kind: result}}, nil
+// intervalArguments puts make_interval's arguments in order. It is the one function whose arguments may be named.
+func (b *block) intervalArguments(nodes []*pg.Node) ([]*expr.Expr, error) {
+	absent, byName := integer(0, integerType), false
+	args := slices.Repeat([]*expr.Expr{absent}, len(intervalParts))
+	for i, node := range nodes {
+		if arg := node.GetNamedArgExpr(); arg != nil {
+			if i, node, byName = slices.Index(intervalParts, arg.Name), arg.Arg, true; i < 0 {
+				return nil, b.mistakef(arg.Location, "make_interval has no argument %q", arg.Name).Choices(arg.Name, intervalParts)
+			} else if args[i] != absent {
+				return nil, b.mistakef(arg.Location, "argument name %q used more than once", arg.Name)
+			}
+		} else if byName {
+			return nil, errors.New("positional argument cannot follow named argument")
+		}
+		var err error
+		if args[i], err = b.expr(node); err != nil {
+			return nil, err
 		}
 	}
+	return args, nil
+}
+
+// checkNotAggregate refuses what only an aggregate's call may have.
+func (b *block) checkNotAggregate(name string, call *pg.FuncCall) error {
+	var syntax string
+	switch {
+	case call.AggStar:
+		syntax = name + "(*)"
+	case call.AggDistinct:
+		syntax = "DISTINCT"
+	case call.AggWithinGroup:
+		syntax = "WITHIN GROUP"
+	case len(call.AggOrder) > 0:
+		syntax = "ORDER BY"
+	case call.AggFilter != nil:
+		syntax = "FILTER"
+	default:
+		return nil
+	}
+	return b.mistakef(call.Location, "%s specified, but %s is not an aggregate function", syntax, name)
+}
+
+// noSuchFunction is PostgreSQL's error for a call whose arguments fit no form.
+func noSuchFunction(name string, args []*expr.Expr) error {
 	kinds := make([]string, len(args))
 	for i, arg := range args {
 		kinds[i] = arg.Type.Kind.String()
 	}
-	return plan.AggregateCall{}, fmt.Errorf("function %s(%s) does not exist", name, strings.Join(kinds, ", "))
-}
-
-var (
-	sumResults = map[row.Kind]row.Kind{
-		row.Int2: row.Int8, row.Int4: row.Int8, row.Int8: row.Numeric, row.Numeric: row.Numeric,
-		row.Float4: row.Float4, row.Float8: row.Float8,
-	}
-	avgResults = map[row.Kind]row.Kind{
-		row.Int2: row.Numeric, row.Int4: row.Numeric, row.Int8: row.Numeric, row.Numeric: row.Numeric,
-		row.Float4: row.Float8, row.Float8: row.Float8,
-	}
-)
-
-// aggregateResult is row.Unknown where PostgreSQL has no such aggregate.
-func aggregateResult(name plan.AggregateFunc, arg row.Kind) row.Kind {
-	switch {
-	case name == plan.Count:
-		return row.Int8
-	case name == plan.Sum:
-		return sumResults[arg]
-	case name == plan.Avg:
-		return avgResults[arg]
-	case arg == row.Boolean || arg == row.JSONB:
-		return row.Unknown
-	}
-	return arg
-}
-
-func count(arg *expr.Expr) plan.AggregateCall {
-	return plan.AggregateCall{Func: plan.Count, Arg: arg, Type: bigintType}
+	return fmt.Errorf("function %s(%s) does not exist", name, strings.Join(kinds, ", "))
 }

@@ -54,12 +54,18 @@ func (l *linearity) degree(node plan.Node) degree {
 		if l.varying[n.Recursion] {
 			return linear
 		}
-	case *plan.Project, *plan.Filter, *plan.Fixpoint, *logical.Keyed:
+	case *plan.Project, *plan.Filter, *plan.Expand, *plan.Fixpoint, *logical.Keyed:
 		return highest
 	case *plan.Join:
 		return l.product(n.Left, n.Right, true)
-	case *logical.Match:
-		return l.product(n.Input, n.Set, false)
+	case *logical.OuterJoin:
+		if !n.KeepRight {
+			return l.product(n.Left, n.Right, false)
+		} else if !n.KeepLeft {
+			return l.product(n.Right, n.Left, false)
+		}
+	case *logical.Apply:
+		return l.product(n.Input, n.Sub, n.Kind == logical.Lateral)
 	case *plan.Union:
 		// Under UNION ALL, PostgreSQL adds a constant part again in every round.
 		if l.asSets || lowest == highest {

@@ -8,7 +8,6 @@ import (
 
 	"viewd/internal/expr"
 	"viewd/internal/plan"
-	"viewd/internal/row"
 	"viewd/views/internal/logical"
 	"viewd/views/internal/parse"
 )
@@ -16,7 +15,7 @@ import (
 func (s *statement) query(q *pg.SelectStmt, f *frame) (*relation, error) {
 	err := s.Only(q, s.start, "with_clause", "distinct_clause", "target_list", "from_clause", "where_clause",
 		"group_clause", "group_distinct", "having_clause", "values_lists", "sort_clause", "limit_option",
-		"op", "all", "larg", "rarg")
+		"window_clause", "limit_count", "limit_offset", "op", "all", "larg", "rarg")
 	if err != nil {
 		return nil, err
 	}
@@ -37,28 +36,38 @@ func (s *statement) query(q *pg.SelectStmt, f *frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, s.checkResultOrder(q, r, f)
+	return s.endResult(q, r, f)
 }
 
-// checkResultOrder checks the ORDER BY of a set operation or of VALUES.
-func (s *statement) checkResultOrder(q *pg.SelectStmt, r *relation, f *frame) error {
-	if len(q.SortClause) == 0 {
-		return nil
+// endResult applies the ORDER BY and LIMIT of a set operation or of VALUES.
+func (s *statement) endResult(q *pg.SelectStmt, r *relation, f *frame) (*relation, error) {
+	if len(q.SortClause) == 0 && q.LimitCount == nil && q.LimitOffset == nil {
+		return r, nil
 	}
-	b := &block{statement: s, frame: f, scope: &scope{columns: columnsOf(r)}, aggregatesBarred: "ORDER BY"}
+	b := &block{statement: s, frame: f, scope: &scope{columns: columnsOf(r)}, clause: "ORDER BY"}
 	for _, c := range b.scope.columns {
 		b.targets = append(b.targets, target{column: c})
 	}
-	extra, err := b.orderBy(q.SortClause)
-	if len(extra) > 0 && q.Op != pg.SetOperation_SETOP_NONE {
-		return s.mistakef(extra[0].at, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
+	e, err := b.ending(q)
+	if err != nil {
+		return nil, err
+	}
+	if len(e.unlisted) > 0 && q.Op != pg.SetOperation_SETOP_NONE {
+		return nil, s.mistakef(e.unlisted[0].at, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
 			Hintf("only result column names can be used, not expressions or functions")
 	}
-	return err
+	ended, err := b.newStage(r.node).finish(e)
+	if err != nil {
+		return nil, err
+	}
+	if ended.places = r.places; e.limit == nil {
+		ended.node = r.node
+	}
+	return ended, nil
 }
 
 func (s *statement) values(lists []*pg.Node, f *frame) (*relation, error) {
-	b := &block{statement: s, frame: f, scope: &scope{}, aggregatesBarred: "VALUES"}
+	b := &block{statement: s, frame: f, scope: &scope{}, clause: "VALUES"}
 	node := &plan.Values{}
 	for _, list := range lists {
 		items := list.GetList().Items
@@ -66,8 +75,6 @@ func (s *statement) values(lists []*pg.Node, f *frame) (*relation, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case len(b.slots) > 0:
-			return nil, s.unsupported(b.slots[0].at, "a subquery in VALUES")
 		case len(node.Rows) > 0 && len(exprs) != len(node.Rows[0]):
 			return nil, s.mistakef(parse.Location(list, s.start), "VALUES lists must all be the same length")
 		}
@@ -88,96 +95,30 @@ func (s *statement) values(lists []*pg.Node, f *frame) (*relation, error) {
 		}
 		node.Columns, r.names = append(node.Columns, common), append(r.names, fmt.Sprintf("column%d", i+1))
 	}
-	return r, nil
+	var err error
+	r.node, err = b.computedRows(node)
+	return r, err
 }
 
-var setOperationNames = map[pg.SetOperation]string{
-	pg.SetOperation_SETOP_UNION: "UNION", pg.SetOperation_SETOP_INTERSECT: "INTERSECT", pg.SetOperation_SETOP_EXCEPT: "EXCEPT",
-}
-
-func (s *statement) setOperation(q *pg.SelectStmt, f *frame) (*relation, error) {
-	if q.All && q.Op != pg.SetOperation_SETOP_UNION {
-		at := s.Before(parse.Location(q.Rarg, s.start), pg.Token_INTERSECT, pg.Token_EXCEPT)
-		return nil, s.unsupported(at, setOperationNames[q.Op]+" ALL")
-	}
-	left, leftErr := s.query(q.Larg, f)
-	if leftErr != nil && !isUntyped(leftErr) {
-		return nil, leftErr
-	}
-	right, rightErr := s.query(q.Rarg, &frame{parent: f, extended: q.Op == pg.SetOperation_SETOP_EXCEPT})
-	switch {
-	case leftErr == nil && isUntyped(rightErr):
-		return &relation{node: left.node, names: left.names}, nil
-	case rightErr != nil:
-		return nil, rightErr
-	case leftErr != nil:
-		return &relation{node: right.node, names: writtenNames(q.Larg, right.names)}, nil
-	}
-	union, err := s.align(q, left, right)
-	if err != nil {
-		return nil, err
-	}
-	r := &relation{node: union, names: left.names, places: left.places}
-	if q.Op != pg.SetOperation_SETOP_UNION {
-		r.node, err = s.sift(union, q.Op == pg.SetOperation_SETOP_INTERSECT)
-	} else if !q.All {
-		r.node = logical.Distinct(union)
-	}
-	return r, s.locate(s.start, err)
-}
-
-// align adds up a set operation's two sides, in their common types.
-func (s *statement) align(q *pg.SelectStmt, left, right *relation) (*plan.Union, error) {
-	name := setOperationNames[q.Op]
-	if len(left.names) != len(right.names) {
-		return nil, s.mistakef(parse.Location(q.Rarg, s.start), "each %s query must have the same number of columns", name)
-	}
-	l, r := left.reread(), right.reread()
-	union := &plan.Union{Parts: []plan.Node{l, r}}
-	for i := range l.Exprs {
-		pair, common, err := expr.Unify(name, []*expr.Expr{l.Exprs[i], r.Exprs[i]})
-		if err != nil && right.places != nil {
-			return nil, s.locate(right.places[i], err)
-		} else if err != nil {
-			return nil, s.locate(parse.Location(q.Rarg, s.start), err)
+// computedRows takes the rows that hold a subquery or read an outer query out of a Values.
+func (b *block) computedRows(all *plan.Values) (plan.Node, error) {
+	union, constants := &plan.Union{Columns: all.Columns}, &plan.Values{Columns: all.Columns}
+	for _, exprs := range all.Rows {
+		if !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return !isConstant(e) }) {
+			constants.Rows = append(constants.Rows, exprs)
+			continue
 		}
-		l.Exprs[i], r.Exprs[i], union.Columns = pair[0], pair[1], append(union.Columns, common)
+		st := b.newStage(logical.OneRow())
+		if exprs = st.fillAll(exprs, nil); st.err != nil {
+			return nil, st.err
+		}
+		union.Parts = append(union.Parts, &plan.Project{Input: st.node, Exprs: exprs})
+	}
+	if len(constants.Rows) > 0 {
+		union.Parts = append(union.Parts, constants)
+	}
+	if len(union.Parts) == 1 {
+		return union.Parts[0], nil
 	}
 	return union, nil
-}
-
-// reread projects every column, with literals as yet untyped.
-func (r *relation) reread() *plan.Project {
-	project := logical.Extend(r.node)
-	for i, literal := range r.literals {
-		project.Exprs[i] = literal
-	}
-	return project
-}
-
-// sieve remembers that a node is the INTERSECT or the EXCEPT of two others.
-type sieve struct {
-	left, right plan.Node
-	intersect   bool
-}
-
-// sift counts each row on both sides of a union, and keeps those that are on the
-// left and either on the right (intersect) or not.
-func (s *statement) sift(sides *plan.Union, intersect bool) (plan.Node, error) {
-	width, absent := len(sides.Columns), expr.Const(nil, booleanType)
-	left := logical.Extend(sides.Parts[0], expr.Bool(true), absent)
-	right := logical.Extend(sides.Parts[1], absent, expr.Bool(true))
-	counts := &plan.Aggregate{
-		Input:   &plan.Union{Columns: slices.Concat(sides.Columns, []row.Type{booleanType, booleanType}), Parts: []plan.Node{left, right}},
-		GroupBy: expr.Columns(sides.Columns),
-		Calls:   []plan.AggregateCall{count(expr.Column(width, booleanType)), count(expr.Column(width+1, booleanType))},
-	}
-	var f formula
-	onLeft, onRight := f.positive(width), f.positive(width+1)
-	if !intersect {
-		onRight = f.not(onRight)
-	}
-	sifted := logical.Truncate(logical.Where(counts, onLeft, onRight), width)
-	s.sieves[sifted] = sieve{sides.Parts[0], sides.Parts[1], intersect}
-	return sifted, f.err
 }

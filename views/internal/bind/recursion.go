@@ -47,7 +47,7 @@ func (s *statement) recursion(group []*cte, parent *frame) error {
 			}
 		}
 		if settled {
-			return nil
+			return s.checkTimeless(recursion)
 		}
 	}
 	return s.mistakef(group[0].written.Location, "the column types of recursive query %q change with every round", group[0].written.Ctename).
@@ -133,6 +133,9 @@ func isStandard(c *cte) bool {
 // checkStandard holds a query that PostgreSQL accepts to PostgreSQL's answer.
 func (s *statement) checkStandard(c *cte, recursion *plan.Recursion) error {
 	body := recursion.Bodies[0]
+	if _, limited := body.(*plan.TopK); limited {
+		return s.mistakef(c.written.Location, "LIMIT and OFFSET in a recursive query are not implemented")
+	}
 	for i, overall := range body.Types() {
 		if first := recursion.Columns[0][i]; first != overall {
 			return s.mistakef(c.written.Location, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
@@ -143,7 +146,7 @@ func (s *statement) checkStandard(c *cte, recursion *plan.Recursion) error {
 		body = body.Inputs()[0]
 	}
 	if step := body.Inputs()[1]; !s.isLinear(step, recursion, !c.query().All) {
-		return s.mistakef(c.reads[0].at, "recursive query %q deduplicates, groups or combines the rows of each round, which is not supported", c.written.Ctename).
+		return s.mistakef(c.reads[0].at, "recursive query %q deduplicates, groups, ranks or combines the rows of each round, which is not supported", c.written.Ctename).
 			Hintf("the answer could differ from PostgreSQL's; do that outside the recursion, or use UNION for distinct rows")
 	}
 	return nil

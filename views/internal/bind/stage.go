@@ -9,76 +9,116 @@ import (
 )
 
 // stage is a block's rows, before grouping or after. It turns the block's
-// expressions into ones over those rows, to which it adds columns as subqueries need.
+// expressions into ones over those rows, to which it adds columns as their slots need.
+// Like a formula, it keeps its first error.
 type stage struct {
-	block    *block
-	node     plan.Node
-	computed []*expr.Expr // after grouping: what each of the first columns holds
-	answers  map[*subquery]*expr.Expr
+	formula
+	block *block
+	node  plan.Node
+	known []binding
 }
 
-func (b *block) newStage(node plan.Node) *stage {
-	return &stage{block: b, node: node, answers: map[*subquery]*expr.Expr{}}
+// binding says where a stage's rows hold one of the block's expressions.
+type binding struct {
+	written, value *expr.Expr
+	skips          skips // the rows for which they do not
 }
 
-// filter applies a condition, if there is one, a conjunct at a time.
-func (st *stage) filter(condition *expr.Expr) error {
-	if condition == nil {
-		return nil
-	}
-	if indexOf(st.computed, condition) < 0 {
-		if s := st.block.slotOf(condition); s.subquery != nil && len(s.subquery.probes) > 0 {
-			return st.semiJoin(s)
-		}
-		if condition.Op == expr.OpAnd {
-			return st.filterAll(condition.Args)
-		}
-	}
-	filled, err := st.fill(condition)
-	st.node = logical.Where(st.node, filled)
-	return err
+// skips are conditions over a stage's rows. Where one is true, an expression is not evaluated.
+type skips []*expr.Expr
+
+func (s skips) with(skip *expr.Expr) skips { return append(slices.Clip(s), skip) }
+
+func (b *block) newStage(node plan.Node) *stage { return &stage{block: b, node: node} }
+
+func (st *stage) bind(written, value *expr.Expr) {
+	st.known = append(st.known, binding{written: written, value: value})
 }
 
-func (st *stage) filterAll(conditions []*expr.Expr) error {
-	for _, condition := range conditions {
-		if err := st.filter(condition); err != nil {
-			return err
+func (st *stage) lookUp(e *expr.Expr, under skips) *expr.Expr {
+	for _, k := range st.known {
+		if k.written.Equal(e) && len(k.skips) <= len(under) && slices.Equal(k.skips, under[:len(k.skips)]) {
+			return k.value
 		}
 	}
 	return nil
 }
 
-func (st *stage) fill(e *expr.Expr) (*expr.Expr, error) { return st.fillSkipping(e, nil) }
+func (st *stage) width() int { return len(st.node.Types()) }
 
-// fillSkipping fills an expression that is not evaluated where one of skips is true.
-func (st *stage) fillSkipping(e *expr.Expr, skips []*expr.Expr) (*expr.Expr, error) {
-	if e.Op == expr.OpConst {
-		return e, nil
+// extend moves on to a node that adds columns to the rows, and returns those.
+func (st *stage) extend(node plan.Node) []*expr.Expr {
+	width := st.width()
+	st.node = node
+	return expr.Columns(node.Types())[width:]
+}
+
+// filter applies a condition, if there is one, a conjunct at a time.
+func (st *stage) filter(condition *expr.Expr) {
+	switch {
+	case condition == nil:
+	case condition.Op == expr.OpAnd && st.lookUp(condition, nil) == nil:
+		for _, conjunct := range condition.Args {
+			st.filter(conjunct)
+		}
+	case !st.filterByClock(condition):
+		filled := st.fill(condition)
+		st.node = logical.Where(st.node, filled)
 	}
-	if i := indexOf(st.computed, e); i >= 0 {
-		return expr.Column(i, e.Type), nil
+}
+
+func (st *stage) fill(e *expr.Expr) *expr.Expr { return st.fillUnder(e, nil) }
+
+func (st *stage) fillAll(exprs []*expr.Expr, under skips) []*expr.Expr {
+	filled := make([]*expr.Expr, len(exprs))
+	for i, e := range exprs {
+		filled[i] = st.fillUnder(e, under)
 	}
-	if s := st.block.slotOf(e); s.subquery != nil {
-		return st.fillSubquery(s, skips)
+	return filled
+}
+
+func (st *stage) fillUnder(e *expr.Expr, under skips) *expr.Expr {
+	if e.Op == expr.OpConst || st.err != nil {
+		return e
 	}
-	if len(e.Args) == 0 {
-		return e, nil
+	if value := st.lookUp(e, under); value != nil {
+		return value
 	}
-	var f formula
+	switch s := st.block.slotOf(e); {
+	case s.isSubquery():
+		st.known = append(st.known, binding{e, st.answer(s, under), under})
+		return st.lookUp(e, under)
+	case s.isSet():
+		call := *s.set
+		call.Args = st.fillAll(call.Args, nil)
+		st.bind(e, st.extend(&plan.Expand{Input: st.node, Call: &call})[0])
+		return st.lookUp(e, under)
+	case s.clock:
+		return st.keep(nil, st.block.clockMistake(s.at))
+	case len(e.Args) == 0:
+		return e
+	}
+	if test, ok := st.block.clockTestOf(e); ok {
+		return st.clockColumn(test, under)
+	}
+	return st.fillArgs(e, under)
+}
+
+func (st *stage) fillArgs(e *expr.Expr, under skips) *expr.Expr {
 	filled := *e
-	filled.Args, skips = make([]*expr.Expr, 0, len(e.Args)), slices.Clip(skips)
+	filled.Args, under = make([]*expr.Expr, 0, len(e.Args)), slices.Clip(under)
 	for i, arg := range e.Args {
-		argSkips := skips
 		if e.Op == expr.OpCase && i%2 == 1 {
-			argSkips = append(argSkips, f.not(f.isTrue(filled.Args[i-1])))
+			arg = st.fillUnder(arg, under.with(st.not(st.isTrue(filled.Args[i-1]))))
+		} else {
+			arg = st.fillUnder(arg, under)
 		}
-		arg = f.keep(st.fillSkipping(arg, argSkips))
 		filled.Args = append(filled.Args, arg)
-		if skip := f.shortCircuit(e.Op, filled.Args); skip != nil {
-			skips = append(skips, skip)
+		if skip := st.shortCircuit(e.Op, filled.Args); skip != nil {
+			under = append(under, skip)
 		}
 	}
-	return &filled, f.err
+	return &filled
 }
 
 // shortCircuit is the condition under which the last of args ends the evaluation of op, if any does.
@@ -96,40 +136,18 @@ func (f *formula) shortCircuit(op expr.Op, args []*expr.Expr) *expr.Expr {
 	return nil
 }
 
-func (st *stage) fillSubquery(s slot, skips []*expr.Expr) (*expr.Expr, error) {
-	if answer := st.answers[s.subquery]; answer != nil {
-		return answer, nil
+// reached is true for the rows that none of the skips holds for, and nil if there are none.
+func (f *formula) reached(under skips) *expr.Expr {
+	if len(under) == 0 {
+		return nil
 	}
-	answer, err := st.answer(s, skips)
-	// An answer that may have been skipped is of no use elsewhere.
-	if len(skips) == 0 || !slices.ContainsFunc(s.subquery.probes, st.guarded) {
-		st.answers[s.subquery] = answer
+	return f.not(f.isTrue(f.or(under...)))
+}
+
+// truncated is the stage's rows without the columns that it added to the first width.
+func (st *stage) truncated(width int) plan.Node {
+	if st.width() == width {
+		return st.node
 	}
-	return answer, err
-}
-
-// guarded reports whether e, or a probe within it, can fail.
-func (st *stage) guarded(e *expr.Expr) bool {
-	guarded := e.CanFail()
-	e.EachColumn(func(column int) {
-		if column >= firstSlot && !guarded {
-			sub := st.block.slots[column-firstSlot].subquery
-			guarded = sub != nil && slices.ContainsFunc(sub.probes, st.guarded)
-		}
-	})
-	return guarded
-}
-
-// compute adds a column, and returns it.
-func (st *stage) compute(e *expr.Expr) *expr.Expr {
-	extended := logical.Extend(st.node, e)
-	st.node = extended
-	return expr.Column(len(extended.Exprs)-1, e.Type)
-}
-
-// crossJoin adds the columns of another node, and returns them.
-func (st *stage) crossJoin(other plan.Node) []*expr.Expr {
-	width := len(st.node.Types())
-	st.node = &plan.Join{Left: st.node, Right: other}
-	return expr.Columns(st.node.Types())[width:]
+	return logical.Truncate(st.node, width)
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -8,71 +9,103 @@ import (
 	"viewd/internal/expr"
 	"viewd/internal/plan"
 	"viewd/views/internal/logical"
+	"viewd/views/internal/outer"
 	"viewd/views/internal/parse"
 )
 
 // maxSubqueries bounds the joins that one SELECT's subqueries stack up.
 const maxSubqueries = 128
 
-// subquery asks whether a set holds the probes, or with no probes whether it holds anything.
+// subquery is a query in an expression. Its slot's operands are its params, then the probes of its test.
 type subquery struct {
-	written *pg.Node
-	probes  []*expr.Expr // over the row of the block that asks
-	set     plan.Node    // for IN, distinct rows in the probes' types
+	written *pg.SubLink
+	column  int // the one that a Scalar gives
+	kind    logical.ApplyKind
+	node    plan.Node
+	name    string // under which node reads its params
+	params  int
+	test    *expr.Expr // for Any: over the probes, then node's columns
 }
 
 func (s *subquery) same(other *subquery) bool {
-	return slices.EqualFunc(s.probes, other.probes, (*expr.Expr).Equal) && parse.Same(s.written, other.written)
+	return s.column == other.column && parse.Same(s.written, other.written)
+}
+
+// subqueryOf binds a link's query. The slot that it gives still lacks a kind.
+func (b *block) subqueryOf(link *pg.SubLink) (*relation, slot, error) {
+	via := &correlation{name: b.newName(), scope: b.scope, block: b}
+	r, err := b.query(link.Subselect.GetSelectStmt(), &frame{parent: b.frame, outer: []*correlation{via}, extended: true})
+	if err != nil {
+		return nil, slot{}, err
+	}
+	sub := &subquery{written: link, node: r.node, name: via.name, params: len(via.params)}
+	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
+		if sub.node, err = collected(r); err != nil {
+			return nil, slot{}, err
+		}
+	}
+	return r, slot{at: link.Location, subquery: sub, operands: via.usedParams(sub.node)}, nil
 }
 
 func (b *block) subLink(link *pg.SubLink) (*expr.Expr, error) {
-	operator := parse.BuiltinName(link.OperName)
-	exists := link.SubLinkType == pg.SubLinkType_EXISTS_SUBLINK
-	in := link.SubLinkType == pg.SubLinkType_ANY_SUBLINK && (operator == "" || operator == "=")
-	notIn := link.SubLinkType == pg.SubLinkType_ALL_SUBLINK && operator == "<>"
-	if !exists && !in && !notIn {
-		return nil, b.unsupportedSubLink(link, operator)
+	r, s, err := b.subqueryOf(link)
+	switch kind := link.SubLinkType; {
+	case isUntyped(err) && (kind == pg.SubLinkType_EXPR_SUBLINK || kind == pg.SubLinkType_ARRAY_SUBLINK):
+		return expr.Null(), nil
+	case isUntyped(err):
+		return null(booleanType), nil
+	case err != nil:
+		return nil, err
+	case kind == pg.SubLinkType_EXISTS_SUBLINK:
+		s.subquery.kind = logical.Exists
+		return b.addSlot(s, booleanType), nil
+	case kind == pg.SubLinkType_ANY_SUBLINK || kind == pg.SubLinkType_ALL_SUBLINK:
+		return b.quantified(link, s)
+	case len(r.names) != 1:
+		return nil, errOneColumn
 	}
-	set, err := b.query(link.Subselect.GetSelectStmt(), &frame{parent: b.frame, outer: b.scope, extended: true})
-	if isUntyped(err) {
-		return expr.Const(nil, booleanType), nil
-	} else if err != nil {
+	b.subqueryNames[link], s.subquery.kind = r.names[0], logical.Scalar
+	return b.addSlot(s, s.subquery.node.Types()[0]), nil
+}
+
+// subqueryRow binds (SELECT a, b) where a row is compared with it.
+func (b *block) subqueryRow(link *pg.SubLink) ([]*expr.Expr, error) {
+	r, s, err := b.subqueryOf(link)
+	if err != nil {
 		return nil, err
 	}
-	sub := &subquery{set: set.node}
-	if !exists {
-		if sub, err = b.membership(link, set); err != nil {
-			return nil, err
-		}
+	fields, whole := expr.Columns(r.node.Types()), *s.subquery
+	for i, field := range fields {
+		part := whole
+		part.kind, part.column, part.node = logical.Scalar, i, &plan.Project{Input: r.node, Exprs: []*expr.Expr{field}}
+		s.subquery = &part
+		fields[i] = b.addSlot(s, field.Type)
 	}
-	sub.written = link.Subselect
-	answer := b.addSlot(slot{at: link.Location, subquery: sub}, booleanType)
-	if notIn {
-		return expr.Not(answer)
-	}
-	return answer, nil
+	return fields, nil
 }
 
-func (b *block) unsupportedSubLink(link *pg.SubLink, operator string) error {
-	switch link.SubLinkType {
-	case pg.SubLinkType_ANY_SUBLINK:
-		return b.unsupported(link.Location, operator+" ANY (subquery)")
-	case pg.SubLinkType_ALL_SUBLINK:
-		return b.unsupported(link.Location, operator+" ALL (subquery)")
-	case pg.SubLinkType_ARRAY_SUBLINK:
-		return b.unsupported(link.Location, "ARRAY (subquery)")
-	default:
-		return b.unsupported(link.Location, "a scalar subquery").Hintf("join the subquery in FROM")
+// collected is one row with an array of a query's only column, in the query's order.
+func collected(r *relation) (plan.Node, error) {
+	if len(r.names) != 1 {
+		return nil, errOneColumn
 	}
+	element := expr.Column(0, r.node.Types()[0])
+	if element.Type.Kind.IsArray() {
+		return nil, errDimensions
+	}
+	call := collect(element)
+	call.OrderBy = r.order
+	var f formula
+	array := f.keep(expr.Coalesce(expr.Column(0, call.Type), expr.Literal("{}")))
+	all := &plan.Aggregate{Input: cmp.Or(r.sortable, r.node), Calls: []plan.AggregateCall{call}, Scalar: true}
+	return &plan.Project{Input: all, Exprs: []*expr.Expr{array}}, f.err
 }
 
-func (b *block) membership(link *pg.SubLink, set *relation) (*subquery, error) {
-	written := []*pg.Node{link.Testexpr}
-	if r := link.Testexpr.GetRowExpr(); r != nil {
-		written = r.Args
-	}
-	probes, err := b.exprs(written)
-	members := expr.Columns(set.node.Types())
+// quantified binds IN, ANY and ALL. Something holds for all rows if there is none for which it fails.
+func (b *block) quantified(link *pg.SubLink, s slot) (*expr.Expr, error) {
+	probes, err := b.fields(link.Testexpr)
+	sub := s.subquery
+	members := expr.Columns(slices.Concat(expr.Types(probes), sub.node.Types()))[len(probes):]
 	switch {
 	case err != nil:
 		return nil, err
@@ -80,92 +113,52 @@ func (b *block) membership(link *pg.SubLink, set *relation) (*subquery, error) {
 		return nil, b.mistakef(link.Location, "subquery has too many columns")
 	case len(members) < len(probes):
 		return nil, b.mistakef(link.Location, "subquery has too few columns")
-	case len(members) == 0:
-		return nil, b.mistakef(link.Location, "cannot compare rows of zero length")
 	}
-	for i := range probes {
-		equal, err := expr.Call("=", probes[i], members[i])
-		if err != nil {
-			return nil, err
+	subjects := slices.Clone(probes)
+	for i, probe := range probes {
+		if probe.Op != expr.OpConst {
+			subjects[i] = expr.Column(i, probe.Type)
 		}
-		key, ok := logical.Equality(equal)
-		if !ok {
-			return nil, b.unsupported(link.Location, "IN (subquery) on these types")
-		}
-		probes[i], members[i] = key.Left, key.Right
 	}
-	return &subquery{probes: probes, set: &plan.Aggregate{Input: set.node, GroupBy: members}}, nil
+	var f formula
+	sub.kind, sub.test = logical.Any, f.compareRows(cmp.Or(parse.BuiltinName(link.OperName), "="), subjects, members)
+	if f.err == nil && sub.test.Type != booleanType {
+		return nil, b.mistakef(link.Location, "row comparison operator must yield type boolean, not type %s", sub.test.Type.Kind)
+	}
+	s.operands = append(s.operands, probes...)
+	if link.SubLinkType == pg.SubLinkType_ANY_SUBLINK {
+		return b.addSlot(s, booleanType), f.err
+	}
+	sub.test = f.negated(sub.test)
+	return f.not(b.addSlot(s, booleanType)), f.err
 }
 
-func (b *block) countSubquery(s slot) error {
+// answer adds what a subquery needs to the stage's rows, and gives its value.
+func (st *stage) answer(s slot, under skips) *expr.Expr {
+	b, sub := st.block, s.subquery
 	if b.subqueries++; b.subqueries > maxSubqueries {
-		return b.mistakef(s.at, "a SELECT can have at most %d subqueries in its expressions", maxSubqueries).
-			Hintf("move parts of it into views")
+		return st.keep(nil, b.mistakef(s.at, "a SELECT can have at most %d subqueries in its expressions", maxSubqueries).
+			Hintf("move parts of it into views"))
 	}
-	return nil
-}
-
-// semiJoin keeps the rows whose probes are in the set.
-func (st *stage) semiJoin(s slot) error {
-	if err := st.block.countSubquery(s); err != nil {
-		return err
+	operands := st.fillAll(s.operands, under)
+	apply := &logical.Apply{Input: st.node, Sub: sub.node, Kind: sub.kind, Name: b.newName(), When: st.reached(under)}
+	if sub.params > 0 {
+		apply.Sub = outer.Replace(sub.node, sub.name, func(param *expr.Expr) *expr.Expr {
+			return asOuter(operands[param.Index], apply.Name)
+		})
 	}
-	var f formula
-	sub := s.subquery
-	probes := make([]*expr.Expr, len(sub.probes))
-	for i, probe := range sub.probes {
-		if probes[i] = f.keep(st.fill(probe)); probes[i].CanFail() {
-			probes[i] = st.compute(probes[i])
-		}
+	if probes, width := operands[sub.params:], st.width(); sub.test != nil {
+		apply.Test = sub.test.Substitute(func(c *expr.Expr) *expr.Expr {
+			if c.Index < len(probes) {
+				return probes[c.Index]
+			}
+			return expr.Column(width+c.Index-len(probes), c.Type)
+		})
 	}
-	for i, member := range st.crossJoin(sub.set) {
-		st.node = logical.Where(st.node, f.call("=", probes[i], member))
+	added := st.extend(apply)
+	if sub.kind != logical.Scalar {
+		return added[0]
 	}
-	return f.err
-}
-
-// answer adds what a subquery needs to the stage's rows, and gives its value. A
-// row for which one of skips is true does not use the value.
-func (st *stage) answer(s slot, skips []*expr.Expr) (*expr.Expr, error) {
-	if err := st.block.countSubquery(s); err != nil {
-		return nil, err
-	}
-	var f formula
-	sub := s.subquery
-	if len(sub.probes) == 0 {
-		return st.anyRow(&f, sub.set, expr.Bool(true))[0], f.err
-	}
-	if len(sub.probes) > 1 {
-		return nil, st.block.unsupported(s.at, "a row IN (subquery) that is negated or used as a value")
-	}
-	probe := f.keep(st.fillSkipping(sub.probes[0], skips))
-	if probe.CanFail() && len(skips) > 0 {
-		var arms []*expr.Expr
-		for _, skip := range skips {
-			arms = append(arms, skip, expr.Const(nil, probe.Type))
-		}
-		probe = f.keep(expr.Case(append(arms, probe)...))
-	}
-	if probe.Op != expr.OpColumn {
-		probe = st.compute(probe)
-	}
-	member := expr.Column(0, sub.set.Types()[0])
-	found := expr.Column(len(st.node.Types()), booleanType)
-	st.node = &logical.Match{Input: st.node, Set: sub.set, Keys: []plan.JoinKey{{Left: probe, Right: member}}}
-	nullMember := f.keep(expr.Case(expr.IsNull(member), expr.Bool(true), expr.Null()))
-	holds := st.anyRow(&f, sub.set, expr.Bool(true), nullMember)
-	unknown := f.or(holds[1], f.and(holds[0], expr.IsNull(probe)))
-	return f.keep(expr.Case(found, expr.Bool(true), unknown, expr.Null(), expr.Bool(false))), f.err
-}
-
-// anyRow tells the stage's rows, for each of args, whether it is non-NULL for
-// some row of set. They get booleans rather than counts, which would change every
-// one of them with each change to the set.
-func (st *stage) anyRow(f *formula, set plan.Node, args ...*expr.Expr) []*expr.Expr {
-	counts := &plan.Aggregate{Input: set, Scalar: true}
-	flags := &plan.Project{Input: counts}
-	for i, arg := range args {
-		counts.Calls, flags.Exprs = append(counts.Calls, count(arg)), append(flags.Exprs, f.positive(i))
-	}
-	return st.crossJoin(flags)
+	tooMany := expr.Raise("more than one row returned by a subquery used as an expression", added[1].Type)
+	return st.keep(expr.Case(added[0], tooMany, added[1]))
 }

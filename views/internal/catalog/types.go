@@ -1,18 +1,22 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"viewd/internal/expr"
 	"viewd/internal/row"
 	"viewd/views/internal/parse"
+	"viewd/views/internal/source"
 )
 
 const (
 	maxNumericPrecision   = 1000
 	maxTimestampPrecision = 6
+	maxVarcharLength      = 10 << 20
 )
 
 // kinds goes by PostgreSQL's internal names, into which the grammar turns the standard's.
@@ -20,13 +24,14 @@ var kinds = map[string]row.Kind{
 	"bool": row.Boolean, "int2": row.Int2, "int4": row.Int4, "int8": row.Int8, "numeric": row.Numeric,
 	"float4": row.Float4, "float8": row.Float8, "text": row.Text, "date": row.Date,
 	"timestamp": row.Timestamp, "timestamptz": row.Timestamptz, "jsonb": row.JSONB,
+	"time": row.Time, "interval": row.Interval, "uuid": row.UUID, "bytea": row.Bytea, "varchar": row.Varchar,
 }
 
 // standIns names a type that can be used for each of PostgreSQL's that cannot yet.
 var standIns = map[string]string{
-	"varchar": "text", "bpchar": "text", "uuid": "text", "bytea": "text", "time": "text", "timetz": "text",
+	"bpchar": "text or varchar", "timetz": "time",
 	"inet": "text", "cidr": "text", "xml": "text", "bit": "text", "varbit": "text", "name": "text",
-	"json": "jsonb", "money": "numeric", "interval": "",
+	"json": "jsonb", "money": "numeric",
 	"smallserial": "smallint", "serial": "integer", "bigserial": "bigint",
 }
 
@@ -36,17 +41,29 @@ func KindNamed(name string) (row.Kind, bool) {
 	return kind, ok
 }
 
-// Type resolves a type's name and modifiers.
+// Type resolves a type's name and modifiers. As in PostgreSQL, an array's declared length means nothing.
 func Type(script *parse.Script, node *pg.TypeName) (row.Type, error) {
-	if err := script.Only(node, node.Location, "names", "typmods", "typemod"); err != nil {
+	if err := script.Only(node, node.Location, "names", "typmods", "typemod", "array_bounds"); err != nil {
 		return row.Type{}, err
 	}
-	name, at := parse.BuiltinName(node.Names), script.Place(node.Location)
+	at := script.Place(node.Location)
+	if len(node.ArrayBounds) > 1 {
+		return row.Type{}, at.Unsupported("an array of more than one dimension")
+	}
+	t, err := elementType(node, at)
+	if len(node.ArrayBounds) == 1 {
+		t = t.Array()
+	}
+	return t, err
+}
+
+func elementType(node *pg.TypeName, at source.Place) (row.Type, error) {
+	name := parse.BuiltinName(node.Names)
 	kind, known := kinds[name]
-	if standIn, later := standIns[name]; later && standIn == "" {
-		return row.Type{}, at.Unsupported("the type " + name)
-	} else if later {
+	if standIn, later := standIns[name]; later {
 		return row.Type{}, at.Unsupported("the type "+name).Hintf("use %s", standIn)
+	} else if !known && expr.PostgresHasType(name) {
+		return row.Type{}, at.Unsupported("the type " + name)
 	} else if !known {
 		spellings := append([]string{"int", "integer", "bigint", "smallint", "boolean", "decimal", "real"}, slices.Sorted(maps.Keys(kinds))...)
 		return row.Type{}, at.Mistakef("type %q does not exist", name).Suggest(name, spellings)
@@ -62,9 +79,15 @@ func Type(script *parse.Script, node *pg.TypeName) (row.Type, error) {
 	t := row.Type{Kind: kind, Modified: len(node.Typmods) > 0, Precision: modifiers[0], Scale: modifiers[1]}
 	switch {
 	case !t.Modified:
-	case isTimestamp(kind) && len(node.Typmods) == 1 && t.Precision >= 0:
+	case kind == row.Interval:
+		return t, at.Unsupported("an interval type with fields or a precision").Hintf("use interval alone")
+	case (isTimestamp(kind) || kind == row.Time) && len(node.Typmods) == 1 && t.Precision >= 0:
 		t.Precision = min(t.Precision, maxTimestampPrecision)
-	case isTimestamp(kind):
+	case kind == row.Varchar && len(node.Typmods) == 1:
+		if t.Precision < 1 || t.Precision > maxVarcharLength {
+			return t, at.Mistakef("length for type varchar must be between 1 and %d", maxVarcharLength)
+		}
+	case isTimestamp(kind) || kind == row.Time || kind == row.Varchar:
 		return t, at.Mistakef("invalid type modifier")
 	case kind != row.Numeric:
 		return t, at.Mistakef("type modifier is not allowed for type %q", name)
@@ -77,3 +100,25 @@ func Type(script *parse.Script, node *pg.TypeName) (row.Type, error) {
 }
 
 func isTimestamp(kind row.Kind) bool { return kind == row.Timestamp || kind == row.Timestamptz }
+
+// IntervalFields is the qualifier of a type such as interval day to second.
+type IntervalFields struct{ First, Last string }
+
+// intervalFields lists the fields from the largest down, with their bits in the grammar's modifier.
+var intervalFields = []struct {
+	name string
+	bit  int32
+}{{"year", 1 << 2}, {"month", 1 << 1}, {"day", 1 << 3}, {"hour", 1 << 10}, {"minute", 1 << 11}, {"second", 1 << 12}}
+
+// FieldsOf reads a type as an interval with fields and no precision, if it is one.
+func FieldsOf(node *pg.TypeName) (fields IntervalFields, ok bool) {
+	if parse.BuiltinName(node.Names) != "interval" || len(node.Typmods) != 1 || len(node.ArrayBounds) > 0 {
+		return fields, false
+	}
+	for _, field := range intervalFields {
+		if node.Typmods[0].GetAConst().GetIval().GetIval()&field.bit != 0 {
+			fields = IntervalFields{cmp.Or(fields.First, field.name), field.name}
+		}
+	}
+	return fields, fields.Last != ""
+}

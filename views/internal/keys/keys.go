@@ -47,11 +47,34 @@ func (in *Inference) Unique(query plan.Node, columns []int) bool {
 
 // facts is what holds for every result of a node.
 type facts struct {
-	keys  [][]int // best first
-	class []int   // for each column, the first that always equals it
+	keys    [][]int // best first
+	class   []int   // for each column, the first that always equals it
+	notNull []bool
 }
 
-func newFacts(width int) *facts { return &facts{class: firstColumns(width)} }
+func newFacts(width int) *facts {
+	return &facts{class: firstColumns(width), notNull: make([]bool, width)}
+}
+
+func oneRow(width int) *facts {
+	f := newFacts(width)
+	f.add(nil)
+	return f
+}
+
+// padded is what holds for the same rows, or else one row of NULLs.
+func (f *facts) padded() *facts {
+	return &facts{keys: f.keys, class: f.class, notNull: make([]bool, len(f.class))}
+}
+
+// keysLess is the keys of rows that agree on some columns.
+func (f *facts) keysLess(fixed []int) [][]int {
+	keys := make([][]int, len(f.keys))
+	for i, key := range f.keys {
+		keys[i] = slices.DeleteFunc(slices.Clone(key), func(column int) bool { return f.covers(fixed, []int{column}) })
+	}
+	return keys
+}
 
 func firstColumns(n int) []int {
 	columns := make([]int, n)
@@ -94,6 +117,9 @@ func (a analysis) derive(node plan.Node) *facts {
 		if len(n.Table.Key) > 0 && (a.trusting || n.Table.Envelope.Keyed()) {
 			f.add(n.Table.Key)
 		}
+		for i, column := range n.Table.Columns {
+			f.notNull[i] = column.NotNull
+		}
 	case *plan.Values:
 		if len(n.Rows) == 1 {
 			f.add(nil)
@@ -103,14 +129,25 @@ func (a analysis) derive(node plan.Node) *facts {
 	case *plan.Aggregate:
 		f.add(firstColumns(len(n.GroupBy)))
 		f.inherit(a.of(n.Input), n.GroupBy)
-	case *plan.Filter, *plan.Join:
-		return a.ofProduct(logical.Flatten(node))
+	case *plan.Filter, *plan.Join, *plan.During, *plan.Expand, *logical.Apply:
+		return a.ofProduct(node)
+	case *plan.Union:
+		if logical.PhasedInput(n) != nil {
+			return a.ofProduct(node)
+		}
+	case *logical.OuterJoin:
+		if !n.KeepLeft || !n.KeepRight {
+			return a.ofProduct(node)
+		}
+		f.addFullJoin(a.of(n.Left), a.of(n.Right))
+	case *plan.TopK:
+		f.addTop(n, a.of(n.Input))
+	case *plan.Window:
+		f.addWindow(n, a.of(n.Input))
 	case *plan.Fixpoint:
 		return a.of(n.Recursion.Bodies[n.Index])
 	case *logical.Published:
 		return a.of(n.Query)
-	case *logical.Match:
-		f.inherit(a.of(n.Input), expr.Columns(n.Input.Types()))
 	case *logical.Keyed:
 		if a.trusting || !n.Unchecked {
 			f.add(firstColumns(n.Width))
@@ -118,6 +155,56 @@ func (a analysis) derive(node plan.Node) *facts {
 		f.inherit(a.of(n.Input), expr.Columns(n.Types()))
 	}
 	return f
+}
+
+// addFullJoin pairs the sides' keys. Without a column that is never NULL, an unmatched row of each side could share one.
+func (f *facts) addFullJoin(left, right *facts) {
+	notNull := slices.Concat(left.notNull, right.notNull)
+	for _, l := range left.keys {
+		for _, r := range right.keys {
+			if key := slices.Concat(l, shifted(r, len(left.class))); slices.ContainsFunc(key, func(c int) bool { return notNull[c] }) {
+				f.add(key)
+			}
+		}
+	}
+}
+
+// addTop puts the key of DISTINCT ON before the input's, and the empty one of LIMIT 1 after.
+func (f *facts) addTop(n *plan.TopK, input *facts) {
+	columns := expr.Columns(n.Types())
+	partition, plain := plainColumns(n.PartitionBy)
+	single := plain && (n.Limit == 0 || n.Limit == 1) && !n.WithTies
+	if single && len(partition) > 0 {
+		f.add(partition)
+	}
+	if f.inherit(input, columns); single {
+		f.add(partition)
+	}
+}
+
+// addWindow adds to the input's keys each row_number with its partition.
+func (f *facts) addWindow(n *plan.Window, input *facts) {
+	f.inherit(input, expr.Columns(n.Input.Types()))
+	partition, plain := plainColumns(n.PartitionBy)
+	for i, call := range n.Calls {
+		if plain && call.Func == plan.RowNumber {
+			f.add(append(slices.Clip(partition), len(input.class)+i))
+		}
+	}
+}
+
+// plainColumns lists the columns that exprs read, and reports whether they are nothing but columns.
+func plainColumns(exprs []*expr.Expr) ([]int, bool) {
+	var columns []int
+	for _, e := range exprs {
+		if e.Op != expr.OpColumn {
+			return nil, false
+		}
+		if !slices.Contains(columns, e.Index) {
+			columns = append(columns, e.Index)
+		}
+	}
+	return columns, true
 }
 
 // inherit keeps what is known of an input, for a node whose first columns are exprs of it.
@@ -130,7 +217,7 @@ func (f *facts) inherit(input *facts, exprs []*expr.Expr) {
 	}
 	for i, e := range exprs {
 		if e.Op == expr.OpColumn {
-			f.class[i] = byClass[input.class[e.Index]]
+			f.class[i], f.notNull[i] = byClass[input.class[e.Index]], input.notNull[e.Index]
 		}
 	}
 nextKey:

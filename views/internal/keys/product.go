@@ -4,17 +4,21 @@ import (
 	"slices"
 
 	"viewd/internal/expr"
+	"viewd/internal/plan"
 	"viewd/internal/row"
 	"viewd/views/internal/logical"
 )
 
-// product reasons about an inner join. A row of it is one row of each factor, so
-// its key is the keys of some factors whose rows determine all the others'.
+// product reasons about joins. A row of it is one row of each factor, so its
+// key is the keys of some factors whose rows determine all the others'.
 type product struct {
-	*logical.Product
 	*facts
-	factorKeys [][][]int // in the product's columns
-	pins       []pin
+	analysis    analysis
+	factors     []factor
+	factorOf    []int // for each column
+	pins        []pin
+	correlated  bool               // a pin reads an outer query
+	memberships map[int]membership // by the column of their result
 }
 
 // pin says that a column equals an expression over some factors, or over none.
@@ -23,29 +27,31 @@ type pin struct {
 	factors []int
 }
 
-func (a analysis) ofProduct(flat *logical.Product) *facts {
-	p := &product{Product: flat, facts: newFacts(flat.Width())}
-	for i, factor := range flat.Factors {
-		f, start := a.of(factor), flat.Starts[i]
-		copy(p.class[start:], shifted(f.class, start))
-		var keys [][]int
-		for _, key := range f.keys {
-			keys = append(keys, shifted(key, start))
-		}
-		p.factorKeys = append(p.factorKeys, keys)
-	}
-	for _, condition := range flat.Conditions {
-		if equal, ok := logical.Equality(condition); ok {
-			p.equate(equal.Left, equal.Right)
-		}
-	}
+func (a analysis) ofProduct(node plan.Node) *facts {
+	p := &product{facts: newFacts(0), analysis: a, memberships: map[int]membership{}}
+	columns := p.add(node)
 	// A filter that pins a whole key to constants comes second, so that it does not change the key.
 	for _, constantsSuffice := range []bool{false, true} {
-		for favourite := range min(len(flat.Factors), maxKeys) {
+		for favourite := range min(len(p.factors), maxKeys) {
 			p.addKeys(p.roots(favourite, constantsSuffice))
 		}
 	}
-	return p.facts
+	if p.correlated {
+		var fixed []int
+		for _, pinned := range p.pins {
+			if len(pinned.factors) == 0 {
+				fixed = append(fixed, pinned.column)
+			}
+		}
+		p.keys = p.keysLess(fixed)
+	}
+	given := make([]*expr.Expr, len(columns))
+	for i, column := range columns {
+		given[i] = expr.Column(column, row.Type{})
+	}
+	f := newFacts(len(columns))
+	f.inherit(p.facts, given)
+	return f
 }
 
 func shifted(columns []int, by int) []int {
@@ -71,18 +77,18 @@ func (p *product) equate(left, right *expr.Expr) {
 			}
 		}
 	default:
-		pinned := pin{column: left.Index}
-		right.EachColumn(func(column int) { pinned.factors = append(pinned.factors, p.FactorOf(column)) })
-		p.pins = append(p.pins, pinned)
+		p.pins = append(p.pins, pin{column: left.Index, factors: pick(p.factorOf, reads(right))})
+		p.correlated = p.correlated || logical.Correlated(right)
 	}
 }
 
-// unwidened strips casts from an integer to a type that holds its every value exactly.
+// unwidened strips casts from an integer or a varchar to a type that holds its every value exactly.
 func unwidened(e *expr.Expr) *expr.Expr {
 	widths := []row.Kind{row.Int2, row.Int4, row.Int8, row.Numeric}
 	for e.Op == expr.OpCast && !e.Type.Modified {
 		from := slices.Index(widths, e.Args[0].Type.Kind)
-		if from < 0 || slices.Index(widths, e.Type.Kind) < from {
+		asText := e.Args[0].Type.Kind == row.Varchar && e.Type.Kind == row.Text
+		if !asText && (from < 0 || slices.Index(widths, e.Type.Kind) < from) {
 			break
 		}
 		e = e.Args[0]
@@ -93,12 +99,12 @@ func unwidened(e *expr.Expr) *expr.Expr {
 // roots drops every factor that the remaining ones determine: from the last to
 // the first, and the favourite after all the others.
 func (p *product) roots(favourite int, constantsSuffice bool) []bool {
-	roots := slices.Repeat([]bool{true}, len(p.Factors))
+	roots := slices.Repeat([]bool{true}, len(p.factors))
 	try := func(factor int) {
 		roots[factor] = false
 		roots[factor] = !slices.Contains(roots, true) || !p.determines(roots, factor, constantsSuffice)
 	}
-	for factor := range slices.Backward(p.Factors) {
+	for factor := range slices.Backward(p.factors) {
 		if factor != favourite {
 			try(factor)
 		}
@@ -109,41 +115,36 @@ func (p *product) roots(favourite int, constantsSuffice bool) []bool {
 
 // determines reports whether a row of each of the roots leaves at most one row of the wanted factor.
 func (p *product) determines(roots []bool, wanted int, constantsSuffice bool) bool {
-	known := slices.Clone(roots)
-	joined, constant := make([]bool, p.Width()), make([]bool, p.Width()) // by class
+	known := make([]bool, len(roots))
+	joined, constant := make([]bool, len(p.class)), make([]bool, len(p.class)) // by class
+	unknown := func(factor int) bool { return !known[factor] }
 	open := func(column int) bool { return !joined[p.class[column]] && !constant[p.class[column]] }
 	fixed := func(key []int) bool {
 		return !slices.ContainsFunc(key, open) &&
 			(constantsSuffice || len(key) == 0 || slices.ContainsFunc(key, func(c int) bool { return joined[p.class[c]] }))
 	}
-	learn := func(factor int) {
-		known[factor] = true
-		for _, class := range p.class[p.Starts[factor]:p.Starts[factor+1]] {
-			joined[class] = true
-		}
-	}
-	for factor, root := range roots {
-		if root {
-			learn(factor)
-		}
-	}
-	for progress := true; progress && !known[wanted]; {
+	// A root's key counts only once the factors that it needs are known.
+	missing := slices.DeleteFunc(firstColumns(len(roots)), func(factor int) bool { return !roots[factor] && factor != wanted })
+	for progress := true; progress && len(missing) > 0; missing = slices.DeleteFunc(missing, func(factor int) bool { return known[factor] }) {
 		progress = false
 		for _, pinned := range p.pins {
 			if len(pinned.factors) == 0 {
 				constant[p.class[pinned.column]] = true
-			} else if !slices.ContainsFunc(pinned.factors, func(factor int) bool { return !known[factor] }) {
+			} else if !slices.ContainsFunc(pinned.factors, unknown) {
 				joined[p.class[pinned.column]] = true
 			}
 		}
-		for factor, keys := range p.factorKeys {
-			if !known[factor] && slices.ContainsFunc(keys, fixed) {
-				learn(factor)
-				progress = true
+		for i, f := range p.factors {
+			if known[i] || slices.ContainsFunc(f.needs, unknown) || !roots[i] && !slices.ContainsFunc(f.keys, fixed) {
+				continue
+			}
+			known[i], progress = true, true
+			for _, column := range f.columns {
+				joined[p.class[column]] = true
 			}
 		}
 	}
-	return known[wanted]
+	return len(missing) == 0
 }
 
 // addKeys adds each way of taking one key from every root, less the columns that equal an earlier root's.
@@ -155,7 +156,7 @@ func (p *product) addKeys(roots []bool) {
 		}
 		var longer [][]int
 		for _, prefix := range combined {
-			for _, key := range p.factorKeys[factor] {
+			for _, key := range p.factors[factor].keys {
 				fresh := slices.DeleteFunc(slices.Clone(key), func(c int) bool { return p.covers(prefix, []int{c}) })
 				longer = append(longer, slices.Concat(prefix, fresh))
 			}
@@ -163,6 +164,6 @@ func (p *product) addKeys(roots []bool) {
 		combined = longer[:min(len(longer), maxKeys)]
 	}
 	for _, key := range combined {
-		p.add(key)
+		p.facts.add(key)
 	}
 }

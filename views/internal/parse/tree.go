@@ -145,12 +145,6 @@ func (s *Script) Only(node proto.Message, near int32, handled ...protoreflect.Na
 // describeField gives the SQL that sets a field, and the keywords that open it.
 func describeField(name protoreflect.Name) (words string, keywords []pg.Token) {
 	switch name {
-	case "limit_count":
-		return "LIMIT", []pg.Token{pg.Token_LIMIT, pg.Token_FETCH}
-	case "limit_offset":
-		return "OFFSET", []pg.Token{pg.Token_OFFSET}
-	case "window_clause":
-		return "WINDOW", []pg.Token{pg.Token_WINDOW}
 	case "locking_clause":
 		return "row locking", []pg.Token{pg.Token_FOR}
 	case "into_clause":
@@ -172,7 +166,6 @@ func describeField(name protoreflect.Name) (words string, keywords []pg.Token) {
 
 var fieldWords = map[protoreflect.Name]string{
 	"access_method":    "USING an access method",
-	"array_bounds":     "an array type",
 	"catalogname":      "a name with a database",
 	"coll_clause":      "COLLATE",
 	"func_variadic":    "VARIADIC",

@@ -1,0 +1,123 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"viewd/internal/expr"
+	"viewd/internal/plan"
+	"viewd/internal/row"
+	"viewd/views/internal/logical"
+	"viewd/views/internal/outer"
+)
+
+// maxClockColumns bounds the unions that one WHERE clause stacks up.
+const maxClockColumns = 16
+
+var clockFunctions = []string{"now", "statement_timestamp", "transaction_timestamp"}
+
+// clock binds now(), as a kind. A stage turns the comparison that holds it into a During.
+func (b *block) clock(at int32, kind row.Kind) (*expr.Expr, error) {
+	if b.clause != whereClause {
+		return nil, b.clockMistake(at)
+	}
+	b.clocked = true
+	return expr.Cast(b.addSlot(slot{at: at, clock: true}, timestamptzType), row.Type{Kind: kind}, expr.Explicit)
+}
+
+func (b *block) clockMistake(at int32) error {
+	return b.mistakef(at, "the current time can only be compared with a row's time, in WHERE").
+		Hintf("as in: WHERE seen > now() - interval '5 minutes'; the interval must be a constant without months or years")
+}
+
+func (b *block) valueFunction(written *pg.SQLValueFunction) (*expr.Expr, error) {
+	switch written.Op {
+	case pg.SQLValueFunctionOp_SVFOP_CURRENT_DATE:
+		return b.clock(written.Location, row.Date)
+	case pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP:
+		return b.clock(written.Location, row.Timestamptz)
+	case pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP:
+		return b.clock(written.Location, row.Timestamp)
+	case pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP_N, pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N:
+		return nil, b.unsupported(written.Location, b.Words(written.Location, 1)+" with a precision")
+	}
+	return nil, b.unsupported(written.Location, b.Words(written.Location, 1))
+}
+
+// period is when a comparison with the clock holds, or for <> when it fails.
+func (st *stage) period(test clockTest, under skips) plan.During {
+	st.block.lastClock = test.at
+	value := st.fillUnder(test.value, under)
+	if value.CanFail() && len(under) > 0 {
+		value = st.only(st.reached(under), value)
+	}
+	reaches, passes := test.firstInstant(&st.formula, value, 0), test.firstInstant(&st.formula, value, 1)
+	switch test.operator {
+	case ">=":
+		return plan.During{Input: st.node, From: reaches}
+	case ">":
+		return plan.During{Input: st.node, From: passes}
+	case "<":
+		return plan.During{Input: st.node, Until: reaches}
+	case "<=":
+		return plan.During{Input: st.node, Until: passes}
+	}
+	return plan.During{Input: st.node, From: reaches, Until: passes}
+}
+
+// filterByClock applies a condition if one During can.
+func (st *stage) filterByClock(condition *expr.Expr) bool {
+	test, ok := st.block.clockTestOf(condition)
+	if !ok || test.operator == "<>" {
+		return false
+	}
+	period := st.period(test, nil)
+	st.node = &period
+	return true
+}
+
+// clockColumn adds the value of a comparison with the clock to the rows: each is before,
+// in or after its period, or has none.
+func (st *stage) clockColumn(test clockTest, under skips) *expr.Expr {
+	b := st.block
+	if b.clockColumns++; b.clockColumns > maxClockColumns {
+		return st.keep(nil, b.mistakef(test.at, "a WHERE clause can have at most %d comparisons with the current time under OR, NOT or CASE", maxClockColumns))
+	}
+	return st.extend(logical.Phases(st.period(test, under), test.operator != "<>"))[0]
+}
+
+// checkTimeless refuses a recursion in which the clock filters the recursion's own rows,
+// or the rows of a subquery that depend on them.
+func (s *statement) checkTimeless(recursion *plan.Recursion) error {
+	if s.lastClock == 0 {
+		return nil
+	}
+	nodes, varying := logical.Walk(&plan.Fixpoint{Recursion: recursion}), map[plan.Node]bool{}
+	recursions, applies := map[*plan.Recursion]bool{recursion: true}, map[string]bool{}
+	for known := -1; known < len(varying)+len(applies); {
+		known = len(varying) + len(applies)
+		for _, node := range nodes {
+			variable, isVariable := node.(*plan.Variable)
+			reads := isVariable && recursions[variable.Recursion]
+			outer.Each(node, func(reference *expr.Expr) { reads = reads || applies[reference.Name] })
+			if reads || slices.ContainsFunc(node.Inputs(), func(input plan.Node) bool { return varying[input] }) {
+				varying[node] = true
+			}
+			switch n := node.(type) {
+			case *plan.Fixpoint:
+				recursions[n.Recursion] = recursions[n.Recursion] || varying[n]
+			case *logical.Apply:
+				if varying[n.Input] {
+					applies[n.Name] = true
+				}
+			case *plan.During:
+				if varying[n] {
+					return s.mistakef(s.lastClock, "the current time cannot filter the rows of recursive query %q", recursion.Name).
+						Hintf("filter the tables that it reads in a WITH query of their own, or filter its result")
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"viewd/internal/expr"
+	"viewd/internal/row"
+	"viewd/views/internal/parse"
+	"viewd/views/internal/source"
+)
+
+// levels lists the names in reach: the block's own, then those of each enclosing query.
+func (b *block) levels() [][]*correlation {
+	levels := [][]*correlation{{{scope: b.scope}}}
+	for f := b.frame; f != nil; f = f.parent {
+		if f.outer != nil {
+			levels = append(levels, f.outer)
+		}
+	}
+	return levels
+}
+
+// findTable finds the innermost table of a name, if there is one.
+func (b *block) findTable(name string) (*namedTable, *correlation) {
+	for _, level := range b.levels() {
+		for _, via := range level {
+			if table := via.scope.table(name); table != nil {
+				return table, via
+			}
+		}
+	}
+	return nil, nil
+}
+
+// qualifier finds the table that a name such as t.a or t.* starts with.
+func (b *block) qualifier(ref *pg.ColumnRef) (*namedTable, *correlation, error) {
+	name := parse.Names(ref.Fields)[0]
+	if len(ref.Fields) > 2 {
+		return nil, nil, b.unsupported(ref.Location, "a name with a schema")
+	}
+	if table, via := b.findTable(name); table != nil {
+		return table, via, nil
+	}
+	var known []string
+	for _, via := range slices.Concat(b.levels()...) {
+		for _, t := range via.scope.tables {
+			if t.hides == name {
+				return nil, nil, b.invalidReference(ref.Location, name).Hintf("use its alias %q", t.name)
+			}
+			known = append(known, t.name)
+		}
+	}
+	if b.outOfReach(name) {
+		return nil, nil, b.invalidReference(ref.Location, name).Hintf("it cannot be referenced from this part of the query")
+	}
+	return nil, nil, b.mistakef(ref.Location, "missing FROM-clause entry for table %q", name).Suggest(name, known)
+}
+
+func (b *block) invalidReference(at int32, table string) *source.Mistake {
+	return b.mistakef(at, "invalid reference to FROM-clause entry for table %q", table)
+}
+
+func (b *block) outOfReach(table string) bool {
+	for f := b.frame; f != nil; f = f.parent {
+		if slices.Contains(f.beside, table) {
+			return true
+		}
+	}
+	return slices.Contains(b.tables, table)
+}
+
+func isStar(ref *pg.ColumnRef) bool {
+	return ref != nil && ref.Fields[len(ref.Fields)-1].GetAStar() != nil
+}
+
+// starColumns lists what * or t.* stands for.
+func (b *block) starColumns(ref *pg.ColumnRef, at int32) ([]column, error) {
+	if len(ref.Fields) == 1 {
+		return b.mentionAll(b.scope.columns, &correlation{}, at), nil
+	}
+	table, via, err := b.qualifier(ref)
+	if err != nil {
+		return nil, err
+	}
+	return b.mentionAll(table.columns, via, at), nil
+}
+
+func (b *block) columnRef(ref *pg.ColumnRef) (*expr.Expr, error) {
+	name := lastName(ref.Fields)
+	if len(ref.Fields) == 1 {
+		return b.bareColumn(name, ref.Location)
+	}
+	table, via, err := b.qualifier(ref)
+	if err != nil {
+		return nil, err
+	}
+	switch found := named(table.columns, name); {
+	case isStar(ref):
+		return nil, b.wholeRowMistake(ref.Location)
+	case len(found) == 0:
+		return nil, b.mistakef(ref.Location, "column %s.%s does not exist", table.name, name).Suggest(name, namesOf(table.columns))
+	case len(found) > 1:
+		return nil, b.mistakef(ref.Location, "column reference %q is ambiguous", name)
+	default:
+		return b.mention(found[0], via, ref.Location), nil
+	}
+}
+
+func (b *block) bareColumn(name string, at int32) (*expr.Expr, error) {
+	var known []string
+	for _, level := range b.levels() {
+		var found []column
+		for _, via := range level {
+			found = append(found, b.mentionAll(named(via.scope.columns, name), via, at)...)
+		}
+		if len(found) > 1 {
+			return nil, b.mistakef(at, "column reference %q is ambiguous", name)
+		} else if len(found) == 1 {
+			return found[0].value, nil
+		}
+	}
+	if table, via := b.findTable(name); table != nil && table.scalar {
+		return b.mention(table.columns[0], via, at), nil
+	} else if table != nil {
+		return nil, b.wholeRowMistake(at)
+	}
+	for _, via := range slices.Concat(b.levels()...) {
+		known = append(known, namesOf(via.scope.columns)...)
+	}
+	return nil, b.mistakef(at, "column %q does not exist", name).Suggest(name, known)
+}
+
+// mention is a column's value as this block reads it, remembered as standing at a location.
+func (b *block) mention(c column, via *correlation, at int32) *expr.Expr {
+	return via.capture(at, c.value.Substitute(func(input *expr.Expr) *expr.Expr {
+		mention := expr.Column(input.Index, input.Type)
+		b.mentions[mention] = at
+		return mention
+	}))
+}
+
+func (b *block) mentionAll(columns []column, via *correlation, at int32) []column {
+	mentioned := slices.Clone(columns)
+	for i, c := range columns {
+		mentioned[i].value = b.mention(c, via, at)
+	}
+	return mentioned
+}
+
+func (b *block) wholeRowMistake(at int32) error {
+	return b.unsupported(at, "a whole row as a value").Hintf("to_jsonb and jsonb_agg take one; elsewhere, name its columns")
+}
+
+// wholeRow finds the table that a node names as t or t.*, if it does.
+func (b *block) wholeRow(node *pg.Node) (*namedTable, *correlation) {
+	name, bare := bareName(node)
+	if ref := node.GetColumnRef(); isStar(ref) && len(ref.Fields) == 2 {
+		name = parse.Names(ref.Fields)[0]
+	} else if !bare || slices.ContainsFunc(slices.Concat(b.levels()...), func(c *correlation) bool { return named(c.scope.columns, name) != nil }) {
+		return nil, nil
+	}
+	return b.findTable(name)
+}
+
+// document binds a value that is about to become jsonb, which may be a whole row.
+func (b *block) document(node *pg.Node) (*expr.Expr, error) {
+	table, via := b.wholeRow(node)
+	if table == nil {
+		return b.expr(node)
+	}
+	at := node.GetColumnRef().Location
+	columns := b.mentionAll(table.columns, via, at)
+	if table.scalar {
+		return columns[0].value, nil
+	}
+	var f formula
+	var pairs []*expr.Expr
+	for _, c := range columns {
+		pairs = append(pairs, text(c.name), c.value)
+	}
+	object := f.call("jsonb_build_object", pairs...)
+	if !table.padded {
+		return object, f.err
+	}
+	witness := slices.IndexFunc(columns, func(c column) bool { return c.notNull })
+	if witness < 0 {
+		return nil, b.unsupported(at, "a whole row that an outer join may leave out, with no NOT NULL column,").Hintf("use jsonb_build_object")
+	}
+	return f.keep(expr.Case(expr.IsNull(columns[witness].value), null(row.Type{Kind: row.JSONB}), object)), f.err
+}
