@@ -23,6 +23,9 @@ type Step struct {
 	Prior  []*arrange.Batch // the input before that
 	Output []*arrange.Batch // what earlier steps returned
 
+	// Folded says that Prior is the output too, in place of Output.
+	Folded bool
+
 	Lower, Upper lattice.Frontier
 
 	// Only, if set, is the one time in the step. It is a hint, which makes a run of such
@@ -87,7 +90,7 @@ func (o *Operator) Pending() (lattice.Time, bool) {
 
 // Retire settles the output at every time in the step, however many there are.
 func (o *Operator) Retire(step Step) Result {
-	sources := walk.Sources{Novel: step.Novel, Prior: step.Prior, Output: step.Output, Due: o.pending.takeDue(step.Upper), Lower: step.Lower}
+	sources := walk.Sources{Novel: step.Novel, Prior: step.Prior, Output: step.Output, Folded: step.Folded, Due: o.pending.takeDue(step.Upper), Lower: step.Lower}
 	if step.Only == nil || step.Only.Epoch != o.sweepEpoch {
 		o.sweeps = nil
 	} else if len(o.sweeps) > 0 {

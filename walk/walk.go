@@ -22,6 +22,10 @@ type Sources struct {
 	// Lower, and at those, history advanced to Lower accumulates as the original does.
 	Lower lattice.Frontier
 
+	// Folded says that the prior input is the output too, so that it is read only once.
+	// Output is then ignored.
+	Folded bool
+
 	// Known, if set, reports the keys whose history the caller has at hand. Their groups
 	// have only the novel records.
 	Known func(arrange.Key) bool
@@ -34,7 +38,10 @@ type Walker struct {
 	floor              lattice.Time
 	novel              int
 	known              func(arrange.Key) bool
+	folded             bool
 	window             Window
+	stored             []arrange.Change
+	foldedOutput       Window
 
 	inputKept, outputKept  int
 	mostGroups, mostValues int
@@ -46,7 +53,7 @@ func (w *Walker) Start(sources Sources) {
 	w.output.Reset(nil, sources.Output)
 	w.due.Reset(sources.Due)
 	w.floor, w.novel, w.known = sources.Lower.Floor(), len(sources.Novel), sources.Known
-	w.inputKept, w.outputKept = 0, 0
+	w.inputKept, w.outputKept, w.folded = 0, 0, sources.Folded
 }
 
 // Next forms the next window, which is valid until the next call, or returns nil
@@ -74,6 +81,9 @@ func (w *Walker) Next(budget int) *Window {
 // and the output's records cancelled when read, which is work that merging would save.
 func (w *Walker) Stop() (inputWaste, outputWaste int) {
 	inputWaste, outputWaste = w.input.Read()-w.inputKept, w.output.Read()-w.outputKept
+	if w.folded {
+		outputWaste = inputWaste
+	}
 	w.window.release(w.mostGroups, w.mostValues)
 	w.mostGroups, w.mostValues = 0, 0
 	w.Start(Sources{})
@@ -107,7 +117,9 @@ func (w *Walker) gather(key arrange.Key) Group {
 		w.input.SeekIn(0, w.novel, key)
 	} else {
 		w.input.Seek(key)
-		w.output.Seek(key)
+		if !w.folded {
+			w.output.Seek(key)
+		}
 	}
 	for value, history := w.input.NextValue(); len(history) > 0; value, history = w.input.NextValue() {
 		// Seeds come before netting. A novel retraction may cancel its own advanced
@@ -117,11 +129,15 @@ func (w *Walker) gather(key arrange.Key) Group {
 				window.seed(firstSeed, change.Time)
 			}
 		}
+		if w.folded {
+			w.keepAsOutput(value, history)
+		}
 		// Novel times are beyond the floor already, so this moves only prior ones.
 		window.add(value, arrange.Consolidate(history, w.floor))
 	}
 
 	firstOutput := len(window.records)
+	window.take(&w.foldedOutput)
 	for value, history := w.output.NextValue(); len(history) > 0; value, history = w.output.NextValue() {
 		window.add(value, arrange.Consolidate(history, w.floor))
 	}
@@ -129,4 +145,14 @@ func (w *Walker) gather(key arrange.Key) Group {
 	w.inputKept += firstOutput - firstInput
 	w.outputKept += len(window.records) - firstOutput
 	return Group{key, window.seeds[firstSeed:], window.records[firstInput:firstOutput], window.records[firstOutput:]}
+}
+
+func (w *Walker) keepAsOutput(value []byte, history []arrange.Change) {
+	w.stored = w.stored[:0]
+	for _, change := range history {
+		if !change.Lead {
+			w.stored = append(w.stored, change)
+		}
+	}
+	w.foldedOutput.add(value, arrange.Consolidate(w.stored, w.floor))
 }

@@ -105,6 +105,17 @@ d seeds [(1,2)] in out
 --`, 0,
 		},
 		{
+			"folded prior records are the output too",
+			Sources{
+				Prior: batches(batch(at(0), "+a=3 +b=5"), batch(at(1), "-a=3 +a=7")),
+				Novel: batches(batch(at(2), "+a=1 +a=7 +c=2")),
+				Lower: lattice.Frontier{at(2)}, Folded: true,
+			}, 100, `
+a seeds [(2)] in #0:1(2)+1 #1:7(2)+2 out #2:7(2)+1
+c seeds [(2)] in #3:2(2)+1 out
+--`, 3,
+		},
+		{
 			"the budget counts records and never splits a key",
 			Sources{
 				Prior: batches(batch(at(0), "+a=1 +a=2 +a=3")),

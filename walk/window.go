@@ -61,6 +61,17 @@ func (w *Window) add(value []byte, history []arrange.Change) {
 	}
 }
 
+// take moves another window's values and records to the end of this one's.
+func (w *Window) take(other *Window) {
+	for _, record := range other.records {
+		record.Value += int32(len(w.values))
+		w.records = append(w.records, record)
+	}
+	w.values = append(w.values, other.values...)
+	clear(other.values)
+	other.reset()
+}
+
 // seed adds a time to the seeds from first on, keeping them sorted and distinct.
 func (w *Window) seed(first int, at lattice.Time) {
 	i := len(w.seeds)

@@ -86,6 +86,18 @@ func (d *Dataflow) Spines() map[string][]*arrange.Spine {
 	return spines
 }
 
+// Size is the memory that the batches take, in bytes.
+func (d *Dataflow) Size() (size int) {
+	for _, a := range d.arrangements {
+		for _, spine := range a.spines {
+			for _, batch := range spine.Batches() {
+				size += batch.Size()
+			}
+		}
+	}
+	return size
+}
+
 // Resume says that Spines has been filled from a checkpoint, before any Step.
 func (d *Dataflow) Resume() {
 	d.started = true

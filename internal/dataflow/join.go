@@ -161,23 +161,10 @@ func (b *builder) joinNode(node *plan.Join) collection {
 		leftKeys, rightKeys = append(leftKeys, expr.Canonical(key.Left)), append(rightKeys, expr.Canonical(key.Right))
 		strict = append(strict, !key.NullsMatch)
 	}
-	if len(node.Keys) == 0 && !oneRow(node.Left) && !oneRow(node.Right) {
+	if len(node.Keys) == 0 {
 		b.grows("a change to one side meets every row of the other")
 	}
 	return b.joinOn(b.lower(node.Left), b.lower(node.Right), leftKeys, rightKeys, strict)
-}
-
-// oneRow reports whether a node plainly has at most one row.
-func oneRow(node plan.Node) bool {
-	switch node := node.(type) {
-	case *plan.Project, *plan.Filter:
-		return oneRow(node.Inputs()[0])
-	case *plan.Aggregate:
-		return len(node.GroupBy) == 0
-	case *plan.Values:
-		return len(node.Rows) <= 1
-	}
-	return false
 }
 
 // joinOn pairs the rows whose keys have the same bytes.

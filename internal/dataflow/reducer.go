@@ -90,7 +90,7 @@ func (op *folder) step(now *moment) {
 		}
 		output := r.output.spines[worker]
 		result := r.operators[worker].Retire(reduce.Step{
-			Novel: []*arrange.Batch{novel}, Prior: output.Batches(), Output: output.Batches(), Lower: now.lower, Upper: now.upper,
+			Novel: []*arrange.Batch{novel}, Prior: output.Batches(), Folded: true, Lower: now.lower, Upper: now.upper,
 		})
 		output.Waste(result.OutputWaste)
 		r.output.insert(worker, now.at, result.Corrections)

@@ -163,14 +163,4 @@ func (e *engine) restore(epoch uint64, snapshot state.Arrangements) error {
 }
 
 // size is the memory that the state takes, in bytes.
-func (e *engine) size() int64 {
-	size := e.tables.IndexSize()
-	for _, spines := range e.flow.Spines() {
-		for _, spine := range spines {
-			for _, batch := range spine.Batches() {
-				size += batch.Size()
-			}
-		}
-	}
-	return int64(size)
-}
+func (e *engine) size() int64 { return int64(e.tables.IndexSize() + e.flow.Size()) }

@@ -149,6 +149,10 @@ func (r *run) planInput(table *plan.Table, checkpointed []int64) error {
 			return fmt.Errorf("retention removed offsets %d to %d of topic %s, partition %d, which table %q needs; restore the state folder, or else, %s",
 				from, bounds.Start-1, name, i, table.Name, startOver)
 		}
+		if from < bounds.Start && i < len(checkpointed) {
+			r.options.Logger.Warn("the topic now starts after the checkpoint; if retention, and not compaction, removed the messages between, remove the state folder to rebuild",
+				"topic", name, "partition", i, "checkpoint", from, "start", bounds.Start)
+		}
 		partition := topic.Partition{Topic: name, Index: int32(i)}
 		r.engine.tables.NotePartition(partition)
 		r.backlog.add(partition, max(from, bounds.Start), r.committed.next(partition), bounds.Stable, table.Envelope.Keyed())
