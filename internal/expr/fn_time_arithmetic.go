@@ -15,7 +15,7 @@ func timeArithmeticSignatures() (list []signature) {
 	}
 	commute := func(name string, a, b, result row.Kind, fails func([]*Expr) bool, doc string, f binaryFunc) {
 		define(name, a, b, result, fails, doc, f)
-		define(name, b, a, result, fails, doc, func(s *scratch, y, x row.Datum) (row.Datum, error) { return f(s, x, y) })
+		define(name, b, a, result, fails, doc, commuted(f))
 	}
 	commute("+", row.Date, row.Int4, row.Date, always, "The date this many days later.", addDays(1))
 	define("-", row.Date, row.Int4, row.Date, always, "The date this many days earlier.", addDays(-1))
@@ -50,6 +50,10 @@ func timeArithmeticSignatures() (list []signature) {
 		intervalFunction("justify_days", "Turns each 30 days into a month.", row.Span.JustifyDays),
 		intervalFunction("justify_interval", "Justifies hours and days, and gives all parts one sign.", row.Span.Justify),
 	)
+}
+
+func commuted(f binaryFunc) binaryFunc {
+	return func(s *scratch, a, b row.Datum) (row.Datum, error) { return f(s, b, a) }
 }
 
 func addDays(sign int64) binaryFunc {

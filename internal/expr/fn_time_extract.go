@@ -14,9 +14,7 @@ func extractSignatures() (list []signature) {
 		part := signature{name: "date_part", params: kinds{row.Text, k}, result: row.Float8, fails: fails,
 			impl: extractField(k, false), doc: "The same as `extract`, as a float."}
 		if k == row.Date {
-			part.fails, part.impl = always, func(call *Expr, args []eval) eval {
-				return extractField(row.Timestamp, false)(call, []eval{args[0], strictUnary(dateToTimestamp)(call, args[1:])})
-			}
+			part.fails, part.impl = always, partOfDate
 		}
 		list = append(list, part, signature{name: "extract", params: kinds{row.Text, k}, result: row.Numeric, fails: fails,
 			impl: extractField(k, true), doc: "`EXTRACT(field FROM value)`: a unit of `date_trunc`, `dow`, `isodow`, `doy`, " +
@@ -50,28 +48,39 @@ func unitError(name []byte, unit datetime.Unit, k row.Kind) error {
 }
 
 func extractField(k row.Kind, exact bool) implementation {
-	return func(call *Expr, args []eval) eval {
-		fieldOf := rememberLatest(func(name []byte) (datetime.Unit, error) { return datetime.FieldOf(name), nil })
-		return strictBinary(func(s *scratch, name, d row.Datum) (row.Datum, error) {
-			field, _ := fieldOf(name)
-			x := extraction{s, field, exact}
-			if field == datetime.ZoneUnit && k == row.Timestamp && datetime.IsInfiniteTimestamp(row.Int(d)) {
-				return nil, nil
-			}
-			if !hasField(k, field) {
-				return nil, unitError(name, field, k)
-			}
-			switch k {
-			case row.Date:
-				return x.ofDate(row.Int(d)), nil
-			case row.Time:
-				return x.ofClock(row.Int(d)), nil
-			case row.Interval:
-				return x.ofInterval(row.SpanOf(d))
-			default:
-				return x.ofTimestamp(row.Int(d))
-			}
-		})(call, args)
+	return func(call *Expr, args []eval) eval { return strictBinary(extractor(k, exact))(call, args) }
+}
+
+// partOfDate goes by way of a timestamp, so unlike extract it gives a date's hour.
+func partOfDate(call *Expr, args []eval) eval {
+	part := extractor(row.Timestamp, false)
+	return strictBinary(commuted(fromMidnight(commuted(part))))(call, args)
+}
+
+func extractor(k row.Kind, exact bool) binaryFunc {
+	fieldOf := rememberLatest(func(name []byte) (datetime.Unit, error) {
+		field := datetime.FieldOf(name)
+		if !hasField(k, field) {
+			return field, unitError(name, field, k)
+		}
+		return field, nil
+	})
+	return func(s *scratch, name, d row.Datum) (row.Datum, error) {
+		field, err := fieldOf(name)
+		switch x := (extraction{s, field, exact}); {
+		case field == datetime.ZoneUnit && k == row.Timestamp && datetime.IsInfiniteTimestamp(row.Int(d)):
+			return nil, nil
+		case err != nil:
+			return nil, err
+		case k == row.Date:
+			return x.ofDate(row.Int(d)), nil
+		case k == row.Time:
+			return x.ofClock(row.Int(d)), nil
+		case k == row.Interval:
+			return x.ofInterval(row.SpanOf(d))
+		default:
+			return x.ofTimestamp(row.Int(d))
+		}
 	}
 }
 

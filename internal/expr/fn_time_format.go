@@ -12,7 +12,7 @@ func timeFormatSignatures() []signature {
 	const printDoc, readDoc = "The value printed by a template.", "The text read by a template."
 	forInput := datetime.Format.CheckForInput
 	span := templated("to_char", row.Interval, row.Text, datetime.Format.CheckForSpan, printInterval, printDoc)
-	span.fails = func(args []*Expr) bool { return args[1].Op != OpConst }
+	span.fails = func(args []*Expr) bool { return args[1].Op != OpConst || span.check(args) != nil }
 	list := []signature{
 		span,
 		templated("to_date", row.Text, row.Date, forInput, readByTemplate(datetime.Format.ReadDate), readDoc),

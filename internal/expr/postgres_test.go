@@ -62,8 +62,7 @@ func (c *comparisonRun) compare(t *testing.T, server *pgtest.Server) {
 	for i, want := range server.Evaluate(t, c.queries) {
 		switch want.JSON = ""; {
 		case c.answers[i] == want:
-		case refusedFairly(c.answers[i].Error, want.Error),
-			wrapsAround.MatchString(c.queries[i]) && strings.HasSuffix(c.answers[i].Error, " out of range"):
+		case refusedFairly(c.answers[i].Error, want.Error), refusedToWrap(c.queries[i], c.answers[i].Error):
 			refused++
 		default:
 			t.Errorf("%s\n got %.200v\nwant %.200v", c.queries[i], c.answers[i], want)
@@ -73,10 +72,8 @@ func (c *comparisonRun) compare(t *testing.T, server *pgtest.Server) {
 }
 
 var (
-	// wrapsAround matches the calls whose overflow PostgreSQL 15 does not notice.
-	wrapsAround = regexp.MustCompile(`^"(make_interval".*'-?\d{6}|age".*infinity)`)
-	lacking     = regexp.MustCompile(`(is|are) not supported`)
-	unresolved  = regexp.MustCompile(`^(function|operator) .*(does not exist|is not unique)|^could not determine polymorphic`)
+	lacking    = regexp.MustCompile(`(is|are) not supported`)
+	unresolved = regexp.MustCompile(`^(function|operator) .*(does not exist|is not unique)|^could not determine polymorphic`)
 )
 
 // refusedFairly reports whether viewd refused what only PostgreSQL has, or failed as it

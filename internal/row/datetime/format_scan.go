@@ -236,7 +236,7 @@ func (s *formatScanner) endsAtSeparator() bool {
 	if next.pattern == "" {
 		return !isDigit(next.text[0])
 	}
-	return next.isName() || next.pattern[0] == 'F' || next.is("AM", "PM", "A.M.", "P.M.", "AD", "BC", "A.D.", "B.C.", "TZH")
+	return next.isName() || next.is("FX", "AM", "PM", "A.M.", "P.M.", "AD", "BC", "A.D.", "B.C.", "TZH")
 }
 
 // readInto reads a signed number, and returns how many bytes that took.

@@ -11,24 +11,34 @@ import (
 // UnixOffset is what turns a timestamp into microseconds since 1970.
 const UnixOffset = timestampEpoch * Day
 
-var errTimestampNaN = errors.New("timestamp cannot be NaN")
+var (
+	errDateField    = errors.New("date field value out of range")
+	errTimestampNaN = errors.New("timestamp cannot be NaN")
+)
 
 // MakeDate is make_date: a negative year is BC.
 func MakeDate(year, month, day int64) (int64, error) {
-	return makeDate(year, month, day, firstDate, lastDate)
+	date, err := dateWithin(firstDate, lastDate, year, month, day)
+	if err == nil {
+		return date, nil
+	}
+	if year < 0 && year != math.MinInt32 {
+		year++ // only this function's message counts a year 0
+	}
+	return 0, fmt.Errorf("%w: %d-%02d-%02d", err, year, month, day)
 }
 
-func makeDate(year, month, day, first, last int64) (int64, error) {
+func dateWithin(first, last, year, month, day int64) (int64, error) {
 	valid := year != 0 && year != math.MinInt32
-	if valid && year < 0 {
+	if year < 0 {
 		year++
 	}
 	if !valid || month < 1 || month > 12 || day < 1 || day > int64(daysIn(int(year), time.Month(month))) {
-		return 0, fmt.Errorf("date field value out of range: %d-%02d-%02d", year, month, day)
+		return 0, errDateField
 	}
 	date := Date(int(year), time.Month(month), int(day))
 	if date < first || date > last {
-		return 0, fmt.Errorf("%w: %d-%02d-%02d", ErrDateRange, year, month, day)
+		return 0, ErrDateRange
 	}
 	return date, nil
 }
@@ -53,9 +63,9 @@ func shortFloat(v float64) string {
 func MakeTimestamp(year, month, day, hour, minute int64, second float64) (int64, error) {
 	// These are the months in which PostgreSQL blames the timestamp, and not the date.
 	const first, last = firstDate - 23, lastDate + 151
-	date, err := makeDate(year, month, day, first, last)
+	date, err := dateWithin(first, last, year, month, day)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("%w: %d-%02d-%02d", err, year, month, day)
 	}
 	clock, err := MakeTime(hour, minute, second)
 	if err != nil {

@@ -270,7 +270,7 @@ func (l *literal) readMeridiem(hour int) fault {
 	switch {
 	case !pm && !l.word("am"):
 		return none
-	case !l.gap() && !l.done():
+	case !l.gap() && !l.done() && l.peek() != '+':
 		return badSyntax
 	case hour > 12:
 		return badField

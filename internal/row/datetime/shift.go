@@ -65,13 +65,14 @@ func Between(a, b int64) (Span, error) {
 
 // Age is a - b field by field. A borrowed month is as long as that of the earlier timestamp.
 func Age(a, b int64) (Span, error) {
-	if IsInfiniteTimestamp(a) || IsInfiniteTimestamp(b) {
+	if min(a, b) == NegativeInfiniteTimestamp {
 		return Span{}, ErrTimestampRange
 	}
-	toDate, toClock := Split(max(a, b))
-	fromDate, fromClock := Split(min(a, b))
-	toYear, toMonth, toDay := Civil(toDate)
-	fromYear, fromMonth, fromDay := Civil(fromDate)
+	// PostgreSQL 15 takes infinity for the instant that has its number.
+	toDays, toClock := FloorDiv(max(a, b), Day)
+	fromDays, fromClock := FloorDiv(min(a, b), Day)
+	toYear, toMonth, toDay := Civil(toDays + timestampEpoch)
+	fromYear, fromMonth, fromDay := Civil(fromDays + timestampEpoch)
 	borrowed, clock := FloorDiv(toClock-fromClock, Day)
 	months, days := (toYear-fromYear)*monthsPerYear+int(toMonth-fromMonth), toDay-fromDay+int(borrowed)
 	if days < 0 {

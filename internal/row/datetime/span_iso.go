@@ -82,7 +82,8 @@ func (s *scanner) isoNumber() (q quantity, digits int, f fault) {
 	s.take('-')
 	digits = len(s.span(isDigit))
 	s.fraction()
-	if end := s.at; s.take('e') || s.take('E') {
+	end := s.at
+	if s.take('e') || s.take('E') {
 		if !s.take('+') {
 			s.take('-')
 		}
@@ -92,7 +93,7 @@ func (s *scanner) isoNumber() (q quantity, digits int, f fault) {
 	}
 	value, err := strconv.ParseFloat(string(s.text[start:s.at]), 64)
 	switch {
-	case err != nil:
+	case err != nil, math.Abs(value) < 0x1p-1022 && bytes.ContainsAny(s.text[start:end], "123456789"): // overflow or underflow
 		return q, 0, badSyntax
 	case math.Abs(value) > 1e15:
 		return q, 0, badField

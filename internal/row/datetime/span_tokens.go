@@ -6,7 +6,7 @@ const (
 	maxTokenBytes = 256 // with one more after each token
 )
 
-// token is a word or a number-like run of an interval literal.
+// token is a word of an interval literal, or a run that has to be a number or a clock.
 type token struct {
 	text   []byte // without the sign
 	sign   byte   // '+', '-' or 0
@@ -36,15 +36,16 @@ func tokenize(tokens []token, text []byte) ([]token, bool) {
 		case s.take('.'):
 			s.span(isDigit)
 		case t.isWord:
-			if !s.skipWord() {
-				return nil, false
+			if t.isWord = s.skipWord(); !t.isWord {
+				s.span(isZoneByte)
 			}
 		case s.take('+') || s.take('-'):
 			s.span(isSpace)
-			if t.sign, start, size = c, s.at, size+1; !isDigit(s.peek()) {
+			if t.sign, start, size = c, s.at, size+1; isDigit(s.peek()) {
+				s.span(func(c byte) bool { return isDigit(c) || c == ':' || c == '.' || c == '-' })
+			} else if len(s.span(isLetter)) == 0 {
 				return nil, false
 			}
-			s.span(func(c byte) bool { return isDigit(c) || c == ':' || c == '.' || c == '-' })
 		default:
 			s.at++
 			continue

@@ -26,7 +26,8 @@ var abbreviations = sync.OnceValue(func() map[string]Zone {
 // fixedAbbreviations have always meant one offset, here in minutes east.
 func fixedAbbreviations() map[int64]string {
 	return map[int64]string{
-		-600: "hst taht", -570: "mart", -540: "akst gamt", -480: "akdt pst", -420: "mst pdt", -360: "cst galt mdt",
+		-600: "hst taht", //nolint:misspell // Tahiti time
+		-570: "mart", -540: "akst gamt", -480: "akdt pst", -420: "mst pdt", -360: "cst galt mdt",
 		-300: "act cdt cot est pet", -240: "amt ast bot edt", -210: "nft nst",
 		-180: "adt bra brt clst gft pmst pyst uyt wgt", -150: "ndt", -120: "brst fnt pmdt uyst wgst",
 		-60: "azot egt fnst", 0: "azost egst gmt uct ut utc wet z zulu", 60: "bst cet met mez wat wetdst",
