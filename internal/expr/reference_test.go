@@ -64,7 +64,10 @@ func form(s *signature) string {
 func referenceTable(t topic) string {
 	var list []*signature
 	for i, s := range t.forms {
-		if s.doc != "" {
+		if s.set != nil {
+			t.forms[i].doc = s.set.doc
+		}
+		if t.forms[i].doc != "" {
 			list = append(list, &t.forms[i])
 		}
 	}

@@ -33,6 +33,7 @@ type signature struct {
 	fails    func(args []*Expr) bool // whether a call on these can raise; nil if none can
 	doc      string                  // empty for what the reference leaves out
 	impl     implementation
+	set      *setForm // nil unless the function returns a set
 
 	// check, if set, refuses constant arguments that only PostgreSQL can answer for.
 	check func(args []*Expr) error
@@ -67,6 +68,7 @@ func topics() []topic {
 		{"Dates and times", timeSignatures()},
 		{"JSON", jsonSignatures()},
 		{"Arrays", slices.Concat(arraySyntaxSignatures(), arraySignatures())},
+		{"Set-returning functions", slices.Concat(setSignatures(), spreadSignatures(), finishSignatures())},
 	}
 }
 
