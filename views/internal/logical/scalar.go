@@ -90,6 +90,8 @@ func CanFail(node plan.Node) bool {
 	switch n := node.(type) {
 	case *plan.Expand:
 		return n.Call.CanFail() || slices.ContainsFunc(n.Call.Args, (*expr.Expr).CanFail)
+	case *plan.During:
+		return slices.ContainsFunc(Exprs(n), boundCanFail)
 	case *plan.Aggregate:
 		if slices.ContainsFunc(n.Calls, canOverflow) {
 			return true

@@ -28,6 +28,9 @@ func onClock(condition *expr.Expr) bool {
 	return len(condition.Args) == 2 && condition.Args[1].Op == expr.OpOuter && condition.Args[1].Name == clockName
 }
 
+// canFail knows that only bounds which cannot fail become conditions.
+func canFail(condition *expr.Expr) bool { return !onClock(condition) && condition.CanFail() }
+
 // where applies conditions that have stopped moving. Those on the clock come last, since a During stores its rows.
 func where(node plan.Node, conditions []*expr.Expr) plan.Node {
 	var plain, from, until []*expr.Expr

@@ -84,7 +84,7 @@ func (j *joiner) ordered() plan.Node {
 }
 
 func (j *joiner) newConjunct(condition *expr.Expr) *conjunct {
-	c := &conjunct{condition: condition, canFail: condition.CanFail(), factors: j.factorsOf(condition)}
+	c := &conjunct{condition: condition, canFail: canFail(condition), factors: j.factorsOf(condition)}
 	if key, ok := logical.Equality(condition); ok {
 		c.sides = [2][]int{j.factorsOf(key.Left), j.factorsOf(key.Right)}
 	}

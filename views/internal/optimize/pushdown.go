@@ -1,7 +1,6 @@
 package optimize
 
 import (
-	"math"
 	"slices"
 
 	"viewd/internal/expr"
@@ -61,8 +60,8 @@ func (p *pusher) pushInto(node plan.Node, conditions []*expr.Expr) plan.Node {
 	case *plan.Window:
 		return p.window(n, conditions)
 	case *plan.During:
-		if !logical.CanFail(n) {
-			return p.push(n.Input, slices.Concat(conditions, clockConditions(n)))
+		if safe := logical.WithoutOverflow(n); !logical.CanFail(safe) {
+			return p.push(n.Input, slices.Concat(conditions, clockConditions(safe)))
 		}
 		passed = expr.Columns(n.Types())
 	case *plan.Project:
@@ -85,8 +84,16 @@ func (p *pusher) joins(node plan.Node, conditions []*expr.Expr) plan.Node {
 	if outer, ok := node.(*logical.OuterJoin); ok {
 		return p.outerJoin(outer, conditions)
 	}
+	node, outputs := p.opened(node)
 	product := logical.FlattenUpTo(node, p.shared)
-	product.Conditions = slices.Concat(simplify.Conjuncts(product.Conditions...), conditions)
+	product.Conditions = simplify.Conjuncts(slices.Concat(product.Conditions, inlineAll(conditions, outputs))...)
+	if node = p.product(product); slices.EqualFunc(outputs, expr.Columns(node.Types()), (*expr.Expr).Equal) {
+		return node
+	}
+	return &plan.Project{Input: node, Exprs: outputs}
+}
+
+func (p *pusher) product(product *logical.Product) plan.Node {
 	if p.known != nil {
 		return newJoiner(product, anyCondition, p.push).ordered()
 	}
@@ -174,69 +181,6 @@ func cheap(e *expr.Expr, spare *int) bool {
 }
 
 func isFree(e *expr.Expr) bool { return e.Op == expr.OpColumn || e.Op == expr.OpConst }
-
-// outerJoin gives conditions to a side that is never padded, and those of ON to one that is not kept.
-func (p *pusher) outerJoin(n *logical.OuterJoin, conditions []*expr.Expr) plan.Node {
-	planned, boundary := *n, width(n.Left)
-	planned.On = simplify.Conjuncts(n.On...)
-	var left, right []*expr.Expr
-	switch {
-	case !n.KeepRight:
-		left, right = take(&conditions, 0, boundary), take(&planned.On, boundary, math.MaxInt)
-	case !n.KeepLeft:
-		left, right = take(&planned.On, 0, boundary), take(&conditions, boundary, math.MaxInt)
-	}
-	planned.Left, planned.Right = p.push(n.Left, left), p.push(n.Right, right)
-	return where(&planned, conditions)
-}
-
-// take removes the conditions that cannot fail and read only a range of columns, and counts their columns from its start.
-func take(conditions *[]*expr.Expr, from, to int) (taken []*expr.Expr) {
-	var rest []*expr.Expr
-	for _, condition := range *conditions {
-		if logical.Within(condition, from, to) && !condition.CanFail() {
-			taken = append(taken, logical.Shift(condition, -from))
-		} else {
-			rest = append(rest, condition)
-		}
-	}
-	*conditions = rest
-	return taken
-}
-
-// strengthen rewrites the joins at the top of a node so that they pad no row that
-// conditions would reject. In those, the node's columns begin at start.
-func (p *pusher) strengthen(node plan.Node, conditions []*expr.Expr, start int) plan.Node {
-	descend := func(input plan.Node, conditions []*expr.Expr, start int) plan.Node {
-		if p.shared[input] {
-			return input
-		}
-		return p.strengthen(input, conditions, start)
-	}
-	shifted := func(own []*expr.Expr) []*expr.Expr {
-		return logical.Each(simplify.Conjuncts(own...), func(e *expr.Expr) *expr.Expr { return logical.Shift(e, start) })
-	}
-	switch n := node.(type) {
-	case *plan.Filter:
-		return logical.Over(n, descend(n.Input, slices.Concat(conditions, shifted(n.Conditions)), start))
-	case *plan.Join:
-		return logical.Over(n, descend(n.Left, conditions, start), descend(n.Right, conditions, start+width(n.Left)))
-	case *logical.OuterJoin:
-		joined, boundary := *n, start+width(n.Left)
-		joined.KeepLeft = n.KeepLeft && !simplify.RejectNulls(conditions, boundary, boundary+width(n.Right))
-		joined.KeepRight = n.KeepRight && !simplify.RejectNulls(conditions, start, boundary)
-		switch {
-		case !joined.KeepLeft && !joined.KeepRight:
-			return p.strengthen(logical.Where(logical.Cross(n.Left, n.Right), n.On...), conditions, start)
-		case !joined.KeepRight:
-			joined.Left, joined.Right = descend(n.Left, conditions, start), descend(n.Right, shifted(n.On), boundary)
-		case !joined.KeepLeft:
-			joined.Left, joined.Right = descend(n.Left, shifted(n.On), start), descend(n.Right, conditions, boundary)
-		}
-		return &joined
-	}
-	return node
-}
 
 // lowerMatch finds the matched rows by a join, and the others by subtracting those.
 func lowerMatch(input, set plan.Node, keys []plan.JoinKey) plan.Node {
