@@ -50,6 +50,7 @@ func signSignatures(k row.Kind, ops arithmetic) []signature {
 		{name: "+", params: kinds{k}, result: k, impl: unchanged, doc: "The number itself."},
 		{name: "-", params: kinds{k}, result: k, fails: fails, impl: strictUnary(ops.negate), doc: "Negation."},
 		{name: "abs", params: kinds{k}, result: k, fails: fails, impl: strictUnary(abs), doc: "Absolute value."},
+		{name: "@", params: kinds{k}, result: k, fails: fails, impl: strictUnary(abs), doc: "Absolute value."},
 	}
 }
 

@@ -18,20 +18,13 @@ func jsonSignatures() []signature {
 		{name: "||", params: kinds{row.JSONB, row.JSONB}, result: row.JSONB, fails: always, impl: strictBinary(joinJSON),
 			doc: "Merges two objects, the second winning. Anything else is joined as arrays."},
 		rival("->", absent, row.Text), rival("->", absent, row.Int4), rival("->>", absent, row.Text), rival("->>", absent, row.Int4),
-		rival("-", row.JSONB, row.Text), rival("-", row.JSONB, row.Int4),
 	}
 }
 
 func asText(extract binaryFunc) binaryFunc {
 	return func(s *scratch, a, b row.Datum) (row.Datum, error) {
 		d, err := extract(s, a, b)
-		switch {
-		case d == nil || row.JSONTypeOf(d) == row.JSONNull:
-			return nil, err
-		case row.JSONTypeOf(d) == row.JSONString:
-			return s.keep(row.AppendUnquoted(s.arena, d)), nil
-		}
-		return s.keep(row.AppendText(s.arena, row.JSONB, d)), nil
+		return s.jsonAs(row.Text, d), err
 	}
 }
 
@@ -51,7 +44,5 @@ func joinJSON(s *scratch, a, b row.Datum) (row.Datum, error) {
 	if len(items(a)) > 0 && len(items(b)) > 0 {
 		out = append(out, ',')
 	}
-	joined := s.keep(append(append(out, items(b)...), brackets[1]))
-	out, err := row.Parse(s.arena, typeOf(row.JSONB), joined)
-	return s.keep(out), err
+	return s.normalJSON(append(append(out, items(b)...), brackets[1]))
 }

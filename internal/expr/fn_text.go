@@ -24,7 +24,6 @@ func textSignatures() []signature {
 		{name: "lower", params: one, result: row.Text, impl: mapCase(unicode.ToLower), doc: "Lower case."},
 		{name: "upper", params: one, result: row.Text, impl: mapCase(unicode.ToUpper), doc: "Upper case."},
 		{name: "length", params: one, result: row.Int4, impl: strictUnary(length), doc: "The number of characters."},
-		rival("substring", row.Text, row.Text), rival("substring", row.Text, row.Text, row.Text),
 	}
 	for _, params := range []kinds{one, two} {
 		trimmer := func(name string, left, right bool, where string) {
@@ -54,12 +53,8 @@ func concat(call *Expr) variadicFunc {
 	return func(s *scratch, args []row.Datum) (row.Datum, error) {
 		out := s.arena
 		for i, d := range args {
-			if d == nil {
-				continue
-			}
-			start := len(out)
-			if out = row.AppendText(out, argKinds[i], d); argKinds[i] == row.Boolean {
-				out = out[:start+1] // t or f: concat uses the output function, not the cast
+			if d != nil {
+				out = row.AppendOutput(out, argKinds[i], d)
 			}
 		}
 		return s.keep(out), nil
@@ -80,13 +75,7 @@ func mapCase(mapping func(rune) rune) implementation {
 }
 
 func length(s *scratch, a row.Datum) (row.Datum, error) {
-	n := 0
-	for _, c := range a {
-		if utf8.RuneStart(c) {
-			n++
-		}
-	}
-	return s.integer(int64(n)), nil
+	return s.integer(characterCount(a)), nil
 }
 
 func trim(left, right bool) implementation {

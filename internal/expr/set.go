@@ -32,7 +32,7 @@ func setSignature(name string, params kinds, result row.Kind, form setForm) sign
 func statelessRows(f rowsFunc) func(*SetCall) rowsFunc { return func(*SetCall) rowsFunc { return f } }
 
 func setSignatures() []signature {
-	return slices.Concat(seriesSignatures(), elementSetSignatures())
+	return slices.Concat(seriesSignatures(), elementSetSignatures(), textSetSignatures())
 }
 
 // IsSetFunction reports whether name is that of a set-returning function.

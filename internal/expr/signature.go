@@ -61,12 +61,13 @@ type topic struct {
 
 func topics() []topic {
 	return []topic{
-		{"Comparison", slices.Concat(logicSignatures(), comparisonSignatures(), quantifiedSignatures())},
-		{"Numbers", slices.Concat(arithmeticSignatures(), roundingSignatures())},
-		{"Text", slices.Concat(textSignatures(), likeSignatures())},
+		{"Comparison", slices.Concat(logicSignatures(), comparisonSignatures(), nullCountSignatures(), quantifiedSignatures())},
+		{"Numbers", slices.Concat(arithmeticSignatures(), roundingSignatures(), mathSignatures())},
+		{"Text", slices.Concat(textSignatures(), likeSignatures(), textPartSignatures(), characterSignatures(), quoteSignatures(), formatSignatures())},
+		{"Regular expressions", regexSignatures()},
 		{"Bytes", byteaSignatures()},
 		{"Dates and times", timeSignatures()},
-		{"JSON", jsonSignatures()},
+		{"JSON", slices.Concat(jsonSignatures(), jsonSearchSignatures(), jsonBuildSignatures(), jsonEditSignatures())},
 		{"Arrays", slices.Concat(arraySyntaxSignatures(), arraySignatures())},
 		{"Set-returning functions", slices.Concat(setSignatures(), spreadSignatures(), finishSignatures())},
 	}
