@@ -29,7 +29,7 @@ const (
 )
 
 // allowedRefusals are the only reasons for which viewd may refuse a generated query. docs/sql.md lists each.
-var allowedRefusals = []string{}
+var allowedRefusals = []string{"the current time cannot filter the rows of recursive query", "recursive queries can nest"}
 
 // run is one TestRandomQueries.
 type run struct {

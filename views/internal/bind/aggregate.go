@@ -140,15 +140,26 @@ func (a *aggregation) reduce(function plan.AggregateFunc, arg *expr.Expr, result
 
 // collect is an array of arg, in the call's order. With DISTINCT, arg must order as the first argument does.
 func (a *aggregation) collect(arg *expr.Expr) *expr.Expr {
-	call := collect(arg)
-	call.Distinct, call.OrderBy, call.Filter = a.distinct, a.order, a.filter
+	call := collect(a.guarded(arg))
+	call.Distinct, call.OrderBy, call.Filter = a.distinct, slices.Clone(a.order), a.filter
+	for i, key := range a.order {
+		call.OrderBy[i].Expr = a.guarded(key.Expr)
+	}
 	if first := slices.IndexFunc(a.order, func(key plan.SortKey) bool { return !isConstant(key.Expr) }); a.distinct && first >= 0 {
 		call.OrderBy = []plan.SortKey{a.order[first]}
-		call.OrderBy[0].Expr = arg
+		call.OrderBy[0].Expr = call.Arg
 	} else if a.distinct {
 		call.OrderBy = nil
 	}
 	return a.place(call)
+}
+
+// guarded is e, but cannot fail for a row that the filter rejects.
+func (a *aggregation) guarded(e *expr.Expr) *expr.Expr {
+	if a.filter == nil || !e.CanFail() {
+		return e
+	}
+	return a.only(a.filter, e)
 }
 
 func collect(arg *expr.Expr) plan.AggregateCall {
