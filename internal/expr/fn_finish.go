@@ -157,8 +157,9 @@ func finishJSONObject(s *scratch, keys, values row.Datum) (row.Datum, error) {
 func finishBits(combine func(a, b int64) int64) unaryFunc {
 	return func(s *scratch, values row.Datum) (row.Datum, error) {
 		bits, found := int64(0), false
-		for value := range row.Elements(values) {
-			switch {
+		for len(values) > 0 {
+			var value row.Datum
+			switch value, values = row.Next(values); {
 			case value == nil:
 			case found:
 				bits = combine(bits, row.Int(value))

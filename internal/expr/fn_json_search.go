@@ -30,7 +30,7 @@ func jsonSearchSignatures() []signature {
 		{name: "jsonb_array_length", params: one, result: row.Int4, fails: always, impl: strictUnary(jsonLength), doc: "The number of elements."},
 		{name: "jsonb_typeof", params: one, result: row.Text, impl: strictUnary(jsonTypeName),
 			doc: "`object`, `array`, `string`, `number`, `boolean` or `null`."},
-		rival("#>", absent, listed[1]), rival("#>>", absent, listed[1]),
+		rival("#>", absent, listed[1]), rival("#>>", absent, listed[1]), rival("?|", absent, absent),
 	}
 }
 
@@ -69,11 +69,15 @@ func jsonStep(d, step row.Datum) row.Datum {
 
 func atPath(result row.Kind) implementation {
 	return strictBinary(func(s *scratch, d, path row.Datum) (row.Datum, error) {
-		for step := range row.Elements(path) {
-			d = jsonStep(d, step)
-		}
-		return s.jsonAs(result, d), nil
+		return s.jsonAs(result, jsonAt(d, path)), nil
 	})
+}
+
+func jsonAt(d, path row.Datum) row.Datum {
+	for step := range row.Elements(path) {
+		d = jsonStep(d, step)
+	}
+	return d
 }
 
 func atSteps(result row.Kind) implementation {
@@ -149,8 +153,9 @@ func (s *scratch) hasKey(d, key row.Datum) bool {
 // hasKeys stops at the first key with the decisive answer, and passes over NULL.
 func hasKeys(decisive bool) implementation {
 	return strictBinary(func(s *scratch, d, keys row.Datum) (row.Datum, error) {
-		for key := range row.Elements(keys) {
-			if key != nil && s.hasKey(d, key) == decisive {
+		for len(keys) > 0 {
+			var key row.Datum
+			if key, keys = row.Next(keys); key != nil && s.hasKey(d, key) == decisive {
 				return s.boolean(decisive), nil
 			}
 		}

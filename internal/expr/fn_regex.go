@@ -91,8 +91,11 @@ func (f regexForm) check(args []*Expr) error {
 func (f regexForm) mayFail(args []*Expr) bool {
 	values, known := f.constants(args, true)
 	c := regexCall{form: f}
-	return !known || c.read(values) != nil || c.n != 1 && len(c.replacement) > 0 ||
-		bytes.IndexByte(c.replacement, '\\') >= 0
+	if !known || c.read(values) != nil {
+		return true
+	}
+	// These can make too large a result.
+	return c.n == 0 && len(c.replacement) > 0 || bytes.IndexByte(c.replacement, '\\') >= 0
 }
 
 func (f regexForm) compile(call *Expr, args []eval) eval {

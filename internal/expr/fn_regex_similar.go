@@ -26,8 +26,17 @@ func similarSignatures() []signature {
 }
 
 func similarSubstring(call *Expr, args []eval) eval {
-	pattern := newCall(similarName, row.Text, call.Args[1:]...)
-	return compileNode(newCall("substring", row.Text, call.Args[0], pattern), []eval{args[0], compileNode(pattern, args[1:])})
+	c := &regexCall{}
+	return strict(func(s *scratch, args []row.Datum) (row.Datum, error) {
+		pattern, err := similarToRegex(s, args[1:])
+		if err == nil {
+			err = c.read([]row.Datum{args[0], pattern})
+		}
+		if err != nil {
+			return nil, err
+		}
+		return regexSubstring(s, c)
+	})(call, args)
 }
 
 // similarWriter rewrites one pattern.

@@ -44,12 +44,12 @@ type formatter struct {
 
 func formatText(call *Expr) variadicFunc {
 	argKinds := kindsOf(call.Args)
-	var value, quoted []byte
+	value, quoted := []byte{}, []byte{}
 	return func(s *scratch, args []row.Datum) (row.Datum, error) {
 		if args[0] == nil {
 			return nil, nil
 		}
-		f, out, limit := formatter{rest: args[0], args: args, kinds: argKinds, next: 1}, s.arena, maxResultSize
+		f, out := formatter{rest: args[0], args: args, kinds: argKinds, next: 1}, s.arena
 		for len(f.rest) > 0 {
 			if c := f.take(); c != '%' || f.skip('%') {
 				out = append(out, c)
@@ -59,14 +59,12 @@ func formatText(call *Expr) variadicFunc {
 			d, kind := f.argument(position)
 			if d != nil {
 				value = row.AppendOutput(value[:0], kind, d)
-				d = append(value, 0)[:len(value)] // never nil
+				d = value
 			}
 			quoted = f.quote(quoted[:0], verb, d)
 			padding := max(max(width, -width)-characterCount(quoted), 0)
-			if position == 0 { // an argument that is used once adds only its own size
-				limit += len(quoted)
-			}
-			if len(out)-len(s.arena)+len(quoted)+int(padding) > limit && (position != 0 || padding > 0) {
+			// Only a width, or going back to an argument, can make the result far larger than the arguments.
+			if (position != 0 || padding > 0) && len(out)-len(s.arena)+len(quoted)+int(padding) > maxResultSize {
 				f.fail(errResultTooLarge)
 			} else if f.err == nil {
 				out = appendPadded(out, quoted, padding, width < 0)

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -28,6 +29,7 @@ type comparisonRun struct {
 	columns int
 	queries []string
 	answers []pgtest.Answer
+	checked []int // the calls that may fail on a bad constant, where PostgreSQL first meets a NULL or another fault
 }
 
 type operand struct {
@@ -61,8 +63,11 @@ func (c *comparisonRun) compare(t *testing.T, server *pgtest.Server) {
 	refused := 0
 	for i, want := range server.Evaluate(t, c.queries) {
 		switch want.JSON = ""; {
-		case c.answers[i] == want:
-		case refusedFairly(c.answers[i].Error, want.Error), refusedToWrap(c.queries[i], c.answers[i].Error):
+		case c.answers[i] == want, roundedOtherwise(c.queries[i], c.answers[i], want):
+		case refusedFairly(c.answers[i].Error, want.Error), refusedToWrap(c.queries[i], c.answers[i].Error),
+			refusedArguments(c.queries[i], c.answers[i].Error, want):
+			refused++
+		case slices.Contains(c.checked, i) && c.answers[i].Error != "" && (want.Null || want.Error != ""):
 			refused++
 		default:
 			t.Errorf("%s\n got %.200v\nwant %.200v", c.queries[i], c.answers[i], want)
@@ -160,11 +165,17 @@ func unzip(operands []operand) (args []*Expr, sql []string) {
 func (c *comparisonRun) call(t *testing.T, name string, operands ...operand) {
 	args, sql := unzip(operands)
 	e, err := Call(name, args...)
+	forms := choose(name, kindsOf(args))
+	if len(forms) == 1 && forms[0].check != nil && (err != nil || slices.ContainsFunc(sql, isNullSQL)) {
+		c.checked = append(c.checked, len(c.queries))
+	}
 	if !isOperator(name) && name != "nullif" && name != "greatest" && name != "least" {
 		name = strconv.Quote(name) // or else the grammar claims such names as position
 	}
 	c.record(t, callString(name, sql), e, err)
 }
+
+func isNullSQL(sql string) bool { return sql == "NULL" || strings.HasPrefix(sql, "(NULL::") }
 
 func (c *comparisonRun) operands(params kinds) []operand {
 	operands := make([]operand, len(params))

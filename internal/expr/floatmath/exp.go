@@ -71,7 +71,7 @@ func Log(x float64) float64 {
 	return log(widen(x)).high
 }
 
-// Log10 is not correctly rounded, but rounds at the same steps as the GNU C library before 2.41:
+// Log10 is not correctly rounded, but rounds at the same steps as the GNU C library 2.36:
 // the logarithms of the fraction and of the power of two are taken apart.
 func Log10(x float64) float64 {
 	const log2High, log2Low = 0x1.34413509f6p-2, math.Ln2/math.Ln10 - 0x1.34413509f6p-2

@@ -25,14 +25,12 @@ type instruction struct {
 // accept is the instruction that ends a match.
 const accept = 0
 
-// stateBudget is roughly the bytes of states that an automaton keeps, before it forgets them all.
-const stateBudget = 1 << 19
-
 // automaton is a nondeterministic program, with the deterministic states that scans have needed so far.
 type automaton struct {
 	pattern  *node
 	way      direction
 	floating bool // whether a match may begin anywhere in a scan, and not only where the scan does
+	budget   int  // the bytes of states past which it forgets them all
 
 	program []instruction
 	entry   int32
@@ -52,10 +50,6 @@ type state struct {
 	accepted bool // whether a match ended just before that character
 	ascii    [utf8.RuneSelf]*state
 	others   map[rune]*state
-}
-
-func newAutomaton(pattern *node, way direction, floating bool) *automaton {
-	return &automaton{pattern: pattern, way: way, floating: floating}
 }
 
 func (a *automaton) add(i instruction) int32 {
@@ -197,7 +191,7 @@ func (a *automaton) step(from *state, r rune) *state {
 }
 
 func (a *automaton) intern(threads []int32, behind neighbour, accepted bool) *state {
-	if a.states == nil || a.spent > stateBudget {
+	if a.states == nil || a.spent > a.budget {
 		a.states, a.initial, a.spent = map[string]*state{}, [neighbourKinds]*state{}, 0
 	}
 	if a.key = append(a.key[:0], byte(behind)); accepted {

@@ -41,9 +41,10 @@ type part struct {
 	forward, backward *automaton
 }
 
-func (p *part) automaton(way direction) *automaton {
+func (re *Regexp) automaton(p *part, way direction) *automaton {
 	if p.forward == nil {
-		p.forward, p.backward = newAutomaton(p.pattern, forwards, false), newAutomaton(p.pattern, backwards, false)
+		p.forward = &automaton{pattern: p.pattern, way: forwards, budget: re.budget}
+		p.backward = &automaton{pattern: p.pattern, way: backwards, budget: re.budget}
 	}
 	if way == forwards {
 		return p.forward
@@ -139,7 +140,7 @@ func (re *Regexp) dissect(p *part, text []byte, span Span) {
 		re.dissect(first, text, span)
 	case opChoice:
 		for _, branch := range p.children {
-			if branch.matches(text, span) {
+			if re.fills(branch, text, span) {
 				re.dissect(branch, text, span)
 				return
 			}
@@ -155,8 +156,8 @@ func (re *Regexp) dissect(p *part, text []byte, span Span) {
 	}
 }
 
-func (p *part) matches(text []byte, span Span) (found bool) {
-	p.automaton(forwards).scan(text, span.Start, span.End, func(at int) bool {
+func (re *Regexp) fills(p *part, text []byte, span Span) (found bool) {
+	re.automaton(p, forwards).scan(text, span.Start, span.End, func(at int) bool {
 		found = at == span.End
 		return true
 	})
@@ -165,9 +166,9 @@ func (p *part) matches(text []byte, span Span) (found bool) {
 
 // middle is the position that first prefers, of those where it can end and second begin.
 func (re *Regexp) middle(first, second *part, text []byte, span Span) (middle int) {
-	re.options = second.automaton(backwards).positions(re.options[:0], text, span.End, span.Start)
+	re.options = re.automaton(second, backwards).positions(re.options[:0], text, span.End, span.Start)
 	starts := re.options
-	first.automaton(forwards).scan(text, span.Start, span.End, func(at int) bool {
+	re.automaton(first, forwards).scan(text, span.Start, span.End, func(at int) bool {
 		for len(starts) > 0 && starts[len(starts)-1] < at {
 			starts = starts[:len(starts)-1]
 		}
@@ -186,33 +187,36 @@ func (re *Regexp) lastRepetition(p *part, text []byte, span Span) (Span, bool) {
 	body, most := p.children[0], p.pattern.max
 	switch {
 	case span.Start == span.End:
-		return span, body.traits&shorter == 0 && body.matches(text, span)
+		return span, body.traits&shorter == 0 && re.fills(body, text, span)
 	case most == 1:
 		return span, true
 	}
-	type attempt struct{ start, number int }
+	type attempt struct {
+		start, number int
+		fills         bool // it reaches the end, so it wins unless one that is preferred does
+	}
 	tried := map[attempt]bool{}
-	for pending := []attempt{{span.Start, 1}}; len(pending) > 0; {
+	for pending := []attempt{{start: span.Start, number: 1}}; len(pending) > 0; {
 		try := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; try.start < 0 {
-			return Span{^try.start, span.End}, true
+		if pending = pending[:len(pending)-1]; try.fills {
+			return Span{try.start, span.End}, true
 		}
 		if tried[try] {
 			continue
 		}
 		tried[try] = true
-		re.options = body.automaton(forwards).positions(re.options[:0], text, try.start, span.End)
+		re.options = re.automaton(body, forwards).positions(re.options[:0], text, try.start, span.End)
 		if body.traits&shorter != 0 {
 			slices.Reverse(re.options)
 		}
 		for _, end := range re.options {
 			switch {
-			case end == span.End: // success, marked by the complement, once all that is preferred has failed
-				pending = append(pending, attempt{start: ^try.start})
+			case end == span.End:
+				pending = append(pending, attempt{start: try.start, fills: true})
 			case end > try.start && most == unbounded:
 				pending = append(pending, attempt{start: end})
 			case end > try.start && try.number < most:
-				pending = append(pending, attempt{end, try.number + 1})
+				pending = append(pending, attempt{start: end, number: try.number + 1})
 			}
 		}
 	}

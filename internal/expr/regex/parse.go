@@ -4,10 +4,10 @@ import "slices"
 
 // The limits on a pattern.
 const (
-	maxRepeat = 255   // as in PostgreSQL
-	maxDepth  = 200   // of parentheses
-	maxSize   = 50000 // in nodes, with the counted repeats written out
-	maxParts  = 1000
+	maxRepeat    = 255     // as in PostgreSQL
+	maxDepth     = 200     // of parentheses
+	maxSize      = 50000   // in nodes, with the counted repeats written out
+	maxTotalSize = 1000000 // the same, times the number of parts, since each has its own automata
 )
 
 const unbounded = -1

@@ -76,10 +76,14 @@ func (s Span) Of(text []byte) []byte {
 	return text[s.Start:s.End:s.End]
 }
 
+// stateBudget is roughly the bytes of states that the automata of one pattern keep between them.
+const stateBudget = 4 << 20
+
 // Regexp is a compiled pattern. It belongs to one goroutine.
 type Regexp struct {
 	root           *part
 	ends, starts   *automaton // of matches anywhere
+	budget         int        // of each automaton
 	groups         []Span
 	found, options []int // scratch positions
 }
@@ -91,12 +95,15 @@ func Compile(pattern []byte, flags Flags) (*Regexp, error) {
 		return nil, err
 	}
 	root := divide(tree)
-	if root.count() > maxParts {
+	parts := root.count() + 2
+	if parts*tree.size() > maxTotalSize {
 		return nil, errTooComplex
 	}
+	budget := stateBudget / (2 * parts)
 	return &Regexp{
-		root: root, groups: make([]Span, groups+1),
-		ends: newAutomaton(tree, forwards, true), starts: newAutomaton(tree, backwards, true),
+		root: root, budget: budget, groups: make([]Span, groups+1),
+		ends:   &automaton{pattern: tree, way: forwards, floating: true, budget: budget},
+		starts: &automaton{pattern: tree, way: backwards, floating: true, budget: budget},
 	}, nil
 }
 
@@ -120,12 +127,13 @@ func (re *Regexp) Matches(text []byte, from int) iter.Seq[Span] {
 			return
 		}
 		re.found = re.starts.positions(re.found[:0], text, len(text), from)
+		end := from
 		for _, start := range slices.Backward(re.found) {
-			if start < from {
+			if start < end {
 				continue
 			}
-			from = re.end(text, start)
-			if !yield(Span{start, from}) {
+			end = re.end(text, start)
+			if !yield(Span{start, end}) {
 				return
 			}
 		}
@@ -133,7 +141,7 @@ func (re *Regexp) Matches(text []byte, from int) iter.Seq[Span] {
 }
 
 func (re *Regexp) end(text []byte, start int) (end int) {
-	re.root.automaton(forwards).scan(text, start, len(text), func(at int) bool {
+	re.automaton(re.root, forwards).scan(text, start, len(text), func(at int) bool {
 		end = at
 		return re.root.traits&shorter == 0
 	})
