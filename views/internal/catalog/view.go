@@ -17,7 +17,7 @@ import (
 const (
 	defaultMaxIterations = 10_000
 	mostMaxIterations    = 1_000_000
-	defaultMaxBytes      = 256 << 20
+	defaultMaxBytes      = 64 << 20
 )
 
 var (
