@@ -72,6 +72,10 @@ func (g *generator) grouped(in rows) rows {
 	}
 	if g.oneIn(4) {
 		out.sql += " HAVING " + g.condition(out.scope.atDepth(2))
+	} else if g.oneIn(8) {
+		var guard string
+		guard, out.scope = g.guard(out.scope)
+		out.sql += " HAVING " + guard
 	}
 	return out
 }

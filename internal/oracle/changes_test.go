@@ -13,7 +13,7 @@ import (
 	"viewd/internal/row"
 )
 
-const randomEpochs = 7
+const randomEpochs = 6
 
 // size is what a batch spends its time on.
 type size struct {
@@ -49,7 +49,23 @@ func randomHistory(s *schema, rng *rand.Rand, z size) []epoch {
 			}
 		}
 	}
-	return history
+	return withPoison(s, rng, history)
+}
+
+// withPoison adds an epoch that brings poison and some of the changes of the next, which takes the poison away.
+func withPoison(s *schema, rng *rand.Rand, history []epoch) []epoch {
+	at := rng.IntN(len(history))
+	half := len(history[at].changes) / 2
+	first, second := epoch{slices.Clone(history[at].changes[:half]), history[at].now}, epoch{nil, history[at].now}
+	for _, table := range those(s.tables, func(t *plan.Table) bool { return t.Envelope != plan.Append }) {
+		for range 2 {
+			c, _ := intricate.randomChange(rng, table, nil, false)
+			c.row["a"], c.row[table.Columns[0].Name] = json.RawMessage(poison), json.RawMessage(poison)
+			first.changes, second.changes = append(first.changes, c), append(second.changes, change{table, c.row, true})
+		}
+	}
+	second.changes = append(second.changes, history[at].changes[half:]...)
+	return replaced(history, at, first, second)
 }
 
 func (z size) randomChange(rng *rand.Rand, table *plan.Table, rows []change, mustDelete bool) (c change, ok bool) {

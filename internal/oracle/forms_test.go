@@ -51,9 +51,9 @@ var literals = map[kind][]string{
 // In a form, $int is an expression of that kind, $T one of the kind wanted, $U one of a
 // kind drawn once for the form, and $1 the first of these again. {a|b} is a or b.
 //
-// No form can fail, and none shows what PostgreSQL leaves open: which of 1.0 and 1.00
-// stands for both, or the order of a float sum. So numerics never become text, quotients
-// are rounded, and floats stay small multiples of a power of two.
+// No form can fail but on poison, and none shows what PostgreSQL leaves open: which of 1.0 and 1.00
+// stands for both, or the order of a float sum. So no form makes text of a numeric,
+// quotients are rounded, and floats stay small multiples of a power of two.
 var forms = map[kind][]string{
 	integer: {
 		"($int {+|-} $int)", "($int {+|-|*} {1|2})", "($int % {2|3})", "(- $int)", "abs($int)", "($int {/|%} nullif($int, 0))",
@@ -76,7 +76,7 @@ var forms = map[kind][]string{
 	boolean: {
 		"($U IS {|NOT }NULL)", "($U IS {|NOT }DISTINCT FROM $U)", "($U {|NOT }IN ($U, $U))", "($int {|NOT }IN (1, 2{|, NULL}))",
 		"($U {|NOT }BETWEEN {|SYMMETRIC }$U AND $U)", "($bool IS {TRUE|NOT TRUE|FALSE|NOT FALSE|UNKNOWN})",
-		"($text {LIKE|NOT LIKE|ILIKE} {'a%'|'%b'|'_'})", "($text {~|!~|~*} {'^a'|'b+'})", "($int {=|<|<>} {ANY|ALL} ($ints))",
+		"($text {LIKE|NOT LIKE|ILIKE} {'a%'|'%b'|'_'})", "($text {~|!~|~*} {'^a'|'b+'})", "($int {=|<|<>} {ANY|ALL} (($ints)::int[]))",
 		"($ints {@>|<@|&&} $ints)", "($jsonb ? 'k')", "($jsonb @> $jsonb)", "(($int, $U) {=|<>|<|>=} ($int, $U))", "($float8 {=|<} $int)",
 	},
 	timestamp: {

@@ -36,7 +36,13 @@ func (g *generator) renamed(sql string, kinds []kind) source {
 
 func (g *generator) table(r relation) source {
 	g.tablesLeft--
-	return g.aliased(r.sql, r)
+	item := g.aliased(r.sql, r)
+	if i := slices.Index(r.names, "n"); i >= 0 && g.oneIn(2) {
+		// Only here is it defined whether a numeric is 1.0 or 1.00.
+		spelling := column{sql: item.columns[i].sql + "::text", kind: text}
+		item.columns, item.identity = append(slices.Clip(item.columns), spelling), append(slices.Clip(item.identity), spelling)
+	}
+	return item
 }
 
 func (g *generator) from(s scope) source {

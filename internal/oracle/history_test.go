@@ -135,6 +135,29 @@ func (all contents) rows(table *plan.Table) (rows []change) {
 	return rows
 }
 
+// poison is a value on which some queries fail. Which rows an expression meets is up to
+// the planner, so nothing is compared while a table holds it, and everything once it is gone.
+const poison = "7777"
+
+func (all contents) poisoned() bool {
+	for table := range all {
+		if slices.ContainsFunc(all.rows(table), func(c change) bool { return string(c.row["a"]) == poison }) {
+			return true
+		}
+	}
+	return false
+}
+
+func poisonedEpochs(history []epoch) []bool {
+	held := contents{}
+	return each(history, func(e epoch) bool {
+		for _, c := range e.changes {
+			held.apply(c)
+		}
+		return held.poisoned()
+	})
+}
+
 // messages writes a history as the input of a replay.
 func messages(history []epoch) string {
 	var lines strings.Builder

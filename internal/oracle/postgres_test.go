@@ -41,7 +41,7 @@ type verdict struct {
 }
 
 func (v verdict) changes() bool {
-	return len(slices.CompactFunc(slices.Clone(v.epochs), slices.Equal)) > 1
+	return len(slices.CompactFunc(those(v.epochs, func(rows []string) bool { return rows != nil }), slices.Equal)) > 1
 }
 
 // ask has one psql script plan each query once, and answer it after every epoch.
@@ -51,7 +51,7 @@ func (t trial) ask(tb testing.TB, server *pgtest.Server, queries []string) []ver
 	if len(lines) != len(queries)*(1+len(t.history)) {
 		tb.Fatalf("PostgreSQL gave %d lines for %d queries and %d epochs", len(lines), len(queries), len(t.history))
 	}
-	verdicts := make([]verdict, len(queries))
+	verdicts, poisoned := make([]verdict, len(queries)), poisonedEpochs(t.history)
 	for i, line := range lines {
 		switch v := &verdicts[i%len(queries)]; {
 		case v.refusal != "":
@@ -59,6 +59,8 @@ func (t trial) ask(tb testing.TB, server *pgtest.Server, queries []string) []ver
 			v.refusal = line[1:]
 		case i < len(queries):
 			v.columns = line
+		case poisoned[len(v.epochs)]:
+			v.epochs = append(v.epochs, nil)
 		default:
 			v.epochs = append(v.epochs, t.rowsOf(line))
 		}
@@ -78,8 +80,8 @@ func (t trial) script(queries []string) string {
 			fmt.Sprintf(`SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)
 				FROM pg_attribute WHERE attrelid = '%s'::regclass`, viewName(i)))
 	}
-	held := contents{}
-	for _, e := range t.history {
+	held, poisoned := contents{}, poisonedEpochs(t.history)
+	for number, e := range t.history {
 		for _, c := range e.changes {
 			held.apply(c)
 		}
@@ -89,7 +91,11 @@ func (t trial) script(queries []string) string {
 			fmt.Fprintf(&script, "DELETE FROM %s; INSERT INTO %[1]s SELECT * FROM jsonb_populate_recordset(NULL::%[1]s, %s);\n", table.Name, pgtest.Quote("["+rows+"]"))
 		}
 		for i := range queries {
-			attempt("", "EXECUTE "+viewName(i))
+			if poisoned[number] {
+				script.WriteString("SELECT '[]';\n")
+			} else {
+				attempt("", "EXECUTE "+viewName(i))
+			}
 		}
 	}
 	return script.String() + "ROLLBACK;"

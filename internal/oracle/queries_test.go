@@ -8,12 +8,13 @@ import (
 	"strings"
 )
 
-// generator writes queries whose answer PostgreSQL defines and that cannot fail. Every
+// generator writes queries whose answer PostgreSQL defines and that fail only on poison. Every
 // alias is used once, and the columns of every query are c1, c2 and so on.
 type generator struct {
 	*chooser
 	schema     *schema
 	size       size
+	fallible   bool // whether the query may fail on poison
 	aliases    int
 	tablesLeft int // which bounds the size of a query and of its answer
 }
@@ -28,6 +29,7 @@ type generated struct {
 // generate draws a query from rng, or without one replays script.
 func generate(tables *schema, z size, rng *rand.Rand, script *choices) generated {
 	g := &generator{chooser: &chooser{rng, script, &choices{}}, schema: tables, size: z}
+	g.fallible = g.oneIn(4)
 	g.tablesLeft = min(2+g.intN(5), z.tables)
 	return generated{g.query(scope{}, nil).sql, z, g.record}
 }
@@ -111,8 +113,9 @@ func (g *generator) with(s scope, wanted []kind, named relation, definition stri
 // recursion ends because it counts its rounds, or because UNION exhausts a few remainders.
 func (g *generator) recursion(s scope, wanted []kind) relation {
 	self := relation{sql: g.alias(), kinds: []kind{integer, integer}}
+	g.tablesLeft-- // for the step
 	start := g.query(s, []kind{integer}).sql
-	previous := g.table(self)
+	previous := g.aliased(self.sql, self)
 	g.tablesLeft++
 	step := g.joinOf(s, previous, g.pick("JOIN", "JOIN", "LEFT JOIN"))
 	inside := s
@@ -140,7 +143,7 @@ func (g *generator) filtered(s scope) rows {
 	if len(fitting(s.own, timestamp)) > 0 && g.oneIn(12) {
 		conditions = append(conditions, g.fill(scope{own: s.own}, boolean, pick(g.chooser, clockFilters)))
 	}
-	if g.oneIn(10) {
+	if g.oneIn(7) {
 		var guard string
 		guard, s = g.guard(s)
 		conditions = append(conditions, guard)

@@ -106,6 +106,8 @@ func (g *generator) leaf(s scope, k kind) string {
 	switch choice := g.intN(24); {
 	case choice == 23:
 		return "NULL::" + k.sql()
+	case choice >= 12 && g.fallible && len(own) > 0 && (k == integer || k == bigint):
+		return fmt.Sprintf("(%s + 1 / (%[1]s - %s))", pick(g.chooser, own).sql, poison)
 	case choice >= 20:
 	case choice >= 10 && len(s.divisors) > 0 && integer.fits(k):
 		return "(6 / " + pick(g.chooser, s.divisors).sql + ")"
@@ -125,6 +127,9 @@ func (g *generator) guard(s scope) (string, scope) {
 	}
 	divisor := pick(g.chooser, candidates)
 	s.divisors = append(slices.Clip(s.divisors), divisor)
+	if !s.flat && g.oneIn(4) {
+		return divisor.sql + g.pick(" IN (SELECT id FROM single WHERE id > 0)", " > (SELECT count(*) FROM bag WHERE a = 0)"), s
+	}
 	return divisor.sql + g.pick(" <> 0", " > 0"), s
 }
 
@@ -188,6 +193,7 @@ func (g *generator) term(s scope) column {
 			return column{sql, term.kind, true}
 		}
 	}
+	term.local = term.local || strings.Contains(term.sql, "::")
 	return term
 }
 
@@ -234,6 +240,9 @@ func (g *generator) scalarSubquery(s scope, k kind) string {
 			return "(SELECT " + aggregate + " " + rows.sql + ")"
 		}
 	case 4:
+		if g.fallible && integer.fits(k) {
+			return "coalesce((SELECT a FROM bag WHERE a = " + poison + "), " + g.leaf(s, k) + ")"
+		}
 		key, row := g.value(inner.atDepth(1), integer), g.table(g.schema.relation("single"))
 		inner.own = row.columns
 		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s = %s)", g.value(inner.atDepth(1), k), row.sql, row.identity[0].sql, key)
