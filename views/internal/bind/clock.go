@@ -28,7 +28,7 @@ func (b *block) clock(at int32, kind row.Kind) (*expr.Expr, error) {
 
 func (b *block) clockMistake(at int32) error {
 	return b.mistakef(at, "the current time can only be compared with a row's time, in WHERE").
-		Hintf("as in: WHERE seen > now() - interval '5 minutes'; the interval must be a constant without months or years")
+		Hintf("as in: WHERE seen > now() - interval '5 minutes'; an interval beside now() must be a constant without months")
 }
 
 func (b *block) valueFunction(written *pg.SQLValueFunction) (*expr.Expr, error) {

@@ -17,7 +17,9 @@ const functionsInFrom = "functions in FROM"
 
 // setFunction binds a set-returning function in an expression.
 func (b *block) setFunction(name string, args []*expr.Expr, at int32) (*expr.Expr, error) {
-	if b.clause != selectList && b.clause != groupByClause {
+	if b.clause == functionsInFrom {
+		return nil, b.mistakef(at, "set-returning functions must appear at top level of FROM")
+	} else if b.clause != selectList && b.clause != groupByClause {
 		return nil, b.mistakef(at, "set-returning functions are not allowed in %s", b.clause).Hintf("call it in FROM")
 	}
 	call, err := expr.CallSet(name, args...)

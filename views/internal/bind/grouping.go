@@ -30,6 +30,7 @@ func (s groupingSet) union(other groupingSet) groupingSet {
 
 func (b *block) groupBy(q *pg.SelectStmt) (*groupBy, error) {
 	g := &groupBy{}
+	b.groupingSets = slices.ContainsFunc(q.GroupClause, func(item *pg.Node) bool { return item.GetGroupingSet() != nil })
 	var err error
 	if g.sets, err = b.crossSets(g, q.GroupClause); err != nil || !q.GroupDistinct {
 		return g, err
@@ -56,7 +57,7 @@ func (b *block) crossSets(g *groupBy, items []*pg.Node) ([]groupingSet, error) {
 
 func (b *block) crossed(sets, choices []groupingSet, item *pg.Node) ([]groupingSet, error) {
 	if len(sets)*len(choices) > maxGroupingSets {
-		return nil, b.mistakef(parse.Location(item, b.start), "a query can have at most %d grouping sets", maxGroupingSets)
+		return nil, b.tooManySets(item)
 	}
 	var crossed []groupingSet
 	for _, set := range sets {
@@ -65,6 +66,10 @@ func (b *block) crossed(sets, choices []groupingSet, item *pg.Node) ([]groupingS
 		}
 	}
 	return crossed, nil
+}
+
+func (b *block) tooManySets(item *pg.Node) error {
+	return b.mistakef(parse.Location(item, b.start), "a query can have at most %d grouping sets", maxGroupingSets)
 }
 
 func (b *block) setsOf(g *groupBy, item *pg.Node) ([]groupingSet, error) {
@@ -85,7 +90,6 @@ func (b *block) setsOf(g *groupBy, item *pg.Node) ([]groupingSet, error) {
 }
 
 func (b *block) expandSets(g *groupBy, written *pg.GroupingSet) ([]groupingSet, error) {
-	b.groupingSets = true
 	var sets []groupingSet
 	if written.Kind != pg.GroupingSetKind_GROUPING_SET_SETS {
 		sets = []groupingSet{nil}
@@ -103,6 +107,8 @@ func (b *block) expandSets(g *groupBy, written *pg.GroupingSet) ([]groupingSet, 
 		}
 		if err != nil {
 			return nil, err
+		} else if len(sets) > maxGroupingSets {
+			return nil, b.tooManySets(item)
 		}
 	}
 	return sets, nil

@@ -103,7 +103,7 @@ func stepOf(e *expr.Expr) (clockStep, *expr.Expr) {
 	}
 	word := ""
 	if first.Op == expr.OpConst && first.Type.Kind == row.Text {
-		word = strings.TrimSuffix(strings.ToLower(string(first.Value)), "s")
+		word = strings.ToLower(string(first.Value))
 	}
 	switch length, known := lengthOf(second, false); {
 	case e.Name == "+" && known:

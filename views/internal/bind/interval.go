@@ -1,42 +1,30 @@
 package bind
 
 import (
-	"regexp"
-	"strings"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/expr"
+	"viewd/internal/row"
 	"viewd/views/internal/catalog"
 	"viewd/views/internal/parse"
 )
 
-var (
-	trailingNumber = regexp.MustCompile(`(^|\s)[-+]?(\d+\.?\d*|\.\d+)\s*$`)
-	twoFieldClock  = regexp.MustCompile(`(^|\s)([-+]?)(\d+:\d+(\.\d*)?)(\s|$)`)
-)
-
-// fieldedInterval binds a cast such as interval '2' hour. The last field is the unit of a
-// bare number, and what lies below it is dropped.
+// fieldedInterval binds a cast such as interval '2' hour. The fields say how a literal is
+// read, and what lies below the last is dropped.
 func (b *block) fieldedInterval(c *pg.TypeCast, fields catalog.IntervalFields) (*expr.Expr, error) {
 	arg, err := b.expr(c.Arg)
 	if err != nil {
 		return nil, err
 	}
-	if literal := c.Arg.GetAConst().GetSval(); literal != nil {
-		written := literal.Sval
-		if fields.First == "minute" && fields.Last == "second" {
-			written = twoFieldClock.ReplaceAllString(written, "${1}${2}0:${3}${5}")
-		}
-		if trailingNumber.MatchString(written) {
-			written = strings.TrimSpace(written) + " " + fields.Last
-		}
-		arg = expr.Literal(written)
-	}
 	var f formula
-	e := f.cast(arg, intervalType)
-	if fields.Last != "second" {
-		e = f.call("date_trunc", text(fields.Last), e)
+	switch {
+	case arg.Type.Kind == row.Unknown && arg.Value != nil:
+		span, err := row.ParseInterval(arg.Value, fields.Mask)
+		arg = f.keep(interval(span), err)
+	case isOneOf(arg, row.Text, row.Varchar):
+		return nil, b.unsupported(c.TypeName.Location, "a cast from text to an interval with fields").Hintf("cast to interval alone")
+	case fields.Last != "second":
+		arg = f.call("date_trunc", text(fields.Last), f.cast(arg, intervalType))
 	}
-	return e, b.locate(parse.Location(c.Arg, b.start), f.err)
+	return f.cast(arg, fields.Type), b.locate(parse.Location(c.Arg, b.start), f.err)
 }

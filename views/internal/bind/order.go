@@ -116,6 +116,10 @@ func (b *block) distinctOn(e *ending, items []*pg.Node) error {
 			e.compute(b.targets, value, parse.Location(item, b.start))
 		}
 	}
+	// PostgreSQL expands the set before DISTINCT ON or after it, as its plan has it.
+	if set := slices.IndexFunc(b.slots, slot.isSet); set >= 0 && len(items) > 0 {
+		return b.unsupported(b.slots[set].at, "a set-returning function beside DISTINCT ON").Hintf("call it in FROM")
+	}
 	terms := sortExprs(e.order)
 	if other := slices.IndexFunc(terms, func(term *expr.Expr) bool { return indexOf(e.distinctOn, term) < 0 }); other >= 0 &&
 		slices.ContainsFunc(e.distinctOn, func(on *expr.Expr) bool { return indexOf(terms[:other], on) < 0 }) {

@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/expr"
-	"viewd/internal/row"
 	"viewd/views/internal/parse"
 	"viewd/views/internal/source"
 )
@@ -147,46 +146,4 @@ func (b *block) mentionAll(columns []column, via *correlation, at int32) []colum
 		mentioned[i].value = b.mention(c, via, at)
 	}
 	return mentioned
-}
-
-func (b *block) wholeRowMistake(at int32) error {
-	return b.unsupported(at, "a whole row as a value").Hintf("to_jsonb and jsonb_agg take one; elsewhere, name its columns")
-}
-
-// wholeRow finds the table that a node names as t or t.*, if it does.
-func (b *block) wholeRow(node *pg.Node) (*namedTable, *correlation) {
-	name, bare := bareName(node)
-	if ref := node.GetColumnRef(); isStar(ref) && len(ref.Fields) == 2 {
-		name = parse.Names(ref.Fields)[0]
-	} else if !bare || slices.ContainsFunc(slices.Concat(b.levels()...), func(c *correlation) bool { return named(c.scope.columns, name) != nil }) {
-		return nil, nil
-	}
-	return b.findTable(name)
-}
-
-// document binds a value that is about to become jsonb, which may be a whole row.
-func (b *block) document(node *pg.Node) (*expr.Expr, error) {
-	table, via := b.wholeRow(node)
-	if table == nil {
-		return b.expr(node)
-	}
-	at := node.GetColumnRef().Location
-	columns := b.mentionAll(table.columns, via, at)
-	if table.scalar {
-		return columns[0].value, nil
-	}
-	var f formula
-	var pairs []*expr.Expr
-	for _, c := range columns {
-		pairs = append(pairs, text(c.name), c.value)
-	}
-	object := f.call("jsonb_build_object", pairs...)
-	if !table.padded {
-		return object, f.err
-	}
-	witness := slices.IndexFunc(columns, func(c column) bool { return c.notNull })
-	if witness < 0 {
-		return nil, b.unsupported(at, "a whole row that an outer join may leave out, with no NOT NULL column,").Hintf("use jsonb_build_object")
-	}
-	return f.keep(expr.Case(expr.IsNull(columns[witness].value), null(row.Type{Kind: row.JSONB}), object)), f.err
 }

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/expr"
+	"viewd/views/internal/catalog"
 )
 
 var (
@@ -19,7 +20,9 @@ var (
 
 // fields binds the fields of a row constructor, or any other expression as a row of one.
 func (b *block) fields(node *pg.Node) ([]*expr.Expr, error) {
-	if r := node.GetRowExpr(); r != nil {
+	if r := node.GetRowExpr(); len(r.GetArgs()) > catalog.MaxColumns {
+		return nil, b.mistakef(r.Location, "a row can have at most %d fields", catalog.MaxColumns)
+	} else if r != nil {
 		return b.exprs(r.Args)
 	}
 	return b.exprs([]*pg.Node{node})

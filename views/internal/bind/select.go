@@ -20,7 +20,7 @@ type block struct {
 	tables       []string           // every name that its FROM clause has given so far
 	laterals     []*correlation     // the items of FROM before the one being bound
 	clause       string             // being bound, as PostgreSQL's messages name it
-	groupingSets bool               // GROUP BY has had one so far
+	groupingSets bool               // its GROUP BY has some
 	clocked      bool               // a slot is the clock
 
 	subqueries, clockColumns int // that its stages have added

@@ -13,8 +13,13 @@ import (
 	"viewd/views/internal/parse"
 )
 
-// maxSubqueries bounds the joins that one SELECT's subqueries stack up.
-const maxSubqueries = 128
+const (
+	// maxSubqueries bounds the joins that one SELECT's subqueries stack up.
+	maxSubqueries = 128
+	// maxApplies bounds the subqueries within a correlated one. Some expressions need a
+	// subquery twice, so nesting them grows it exponentially.
+	maxApplies = 4096
+)
 
 // subquery is a query in an expression. Its slot's operands are its params, then the probes of its test.
 type subquery struct {
@@ -147,6 +152,10 @@ func (st *stage) answer(s slot, under skips) *expr.Expr {
 			return asOuter(operands[param.Index], apply.Name)
 		})
 	}
+	if sub.params > 0 && countApplies(apply.Sub) > maxApplies {
+		return st.keep(nil, b.mistakef(s.at, "the subquery holds more than %d others once written out", maxApplies).
+			Hintf("join some of them in FROM"))
+	}
 	if probes, width := operands[sub.params:], st.width(); sub.test != nil {
 		apply.Test = sub.test.Substitute(func(c *expr.Expr) *expr.Expr {
 			if c.Index < len(probes) {
@@ -161,4 +170,14 @@ func (st *stage) answer(s slot, under skips) *expr.Expr {
 	}
 	tooMany := expr.Raise("more than one row returned by a subquery used as an expression", added[1].Type)
 	return st.keep(expr.Case(added[0], tooMany, added[1]))
+}
+
+func countApplies(root plan.Node) int {
+	count := 0
+	for _, node := range logical.Walk(root) {
+		if _, ok := node.(*logical.Apply); ok {
+			count++
+		}
+	}
+	return count
 }

@@ -99,8 +99,8 @@ func (t tableReader) readColumn(def *pg.ColumnDef) error {
 	}
 	o := t.readOptions(t.script, def.Fdwoptions, columnOptions)
 	column.Unit = plan.TimeUnit(o.choice("unit", "", timeUnits))
-	if column.Unit != "" && !isTimestamp(column.Type.Kind) {
-		o.note(o.values["unit"].Mistakef("unit is for timestamp columns, and %q is %s", def.Colname, column.Type))
+	if kind := column.Type.Kind.Element(); column.Unit != "" && !isTimestamp(kind) && kind != row.Time && kind != row.Interval {
+		o.note(o.values["unit"].Mistakef("unit is for timestamp, time and interval columns, and %q is %s", def.Colname, column.Type))
 	}
 	nullable := false
 	for _, node := range def.Constraints {
@@ -192,7 +192,7 @@ func (t tableReader) applyOptions(o *options) error {
 func (t tableReader) fillUnits(tableUnit plan.TimeUnit) {
 	for i := range t.table.Columns {
 		switch c := &t.table.Columns[i]; {
-		case c.Unit != "" || !isTimestamp(c.Type.Kind):
+		case c.Unit != "" || !isTimestamp(c.Type.Kind.Element()):
 		case tableUnit != "" || t.table.Envelope != plan.Debezium || !c.Type.Modified:
 			c.Unit = tableUnit
 		case c.Type.Precision <= 3:

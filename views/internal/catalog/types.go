@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -79,8 +78,10 @@ func elementType(node *pg.TypeName, at source.Place) (row.Type, error) {
 	t := row.Type{Kind: kind, Modified: len(node.Typmods) > 0, Precision: modifiers[0], Scale: modifiers[1]}
 	switch {
 	case !t.Modified:
+	case kind == row.Interval && len(node.Typmods) == 2 && modifiers[0] == allFields:
+		return intervalOf(modifiers[1]), nil
 	case kind == row.Interval:
-		return t, at.Unsupported("an interval type with fields or a precision").Hintf("use interval alone")
+		return t, at.Unsupported("an interval with fields as the type of a column or an array").Hintf("use interval alone")
 	case (isTimestamp(kind) || kind == row.Time) && len(node.Typmods) == 1 && t.Precision >= 0:
 		t.Precision = min(t.Precision, maxTimestampPrecision)
 	case kind == row.Varchar && len(node.Typmods) == 1:
@@ -101,24 +102,41 @@ func elementType(node *pg.TypeName, at source.Place) (row.Type, error) {
 
 func isTimestamp(kind row.Kind) bool { return kind == row.Timestamp || kind == row.Timestamptz }
 
-// IntervalFields is the qualifier of a type such as interval day to second.
-type IntervalFields struct{ First, Last string }
+// IntervalFields is a type such as interval day to second.
+type IntervalFields struct {
+	Type row.Type // without the fields
+	Mask int      // as the grammar gives them
+	Last string   // the smallest
+}
 
-// intervalFields lists the fields from the largest down, with their bits in the grammar's modifier.
-var intervalFields = []struct {
+// allFields is the mask of an interval type that names no fields.
+const allFields = 0x7fff
+
+// fieldBits lists the fields from the smallest up, with their bits in a mask.
+var fieldBits = []struct {
 	name string
-	bit  int32
-}{{"year", 1 << 2}, {"month", 1 << 1}, {"day", 1 << 3}, {"hour", 1 << 10}, {"minute", 1 << 11}, {"second", 1 << 12}}
+	bit  int
+}{{"second", 1 << 12}, {"minute", 1 << 11}, {"hour", 1 << 10}, {"day", 1 << 3}, {"month", 1 << 1}, {"year", 1 << 2}}
 
-// FieldsOf reads a type as an interval with fields and no precision, if it is one.
-func FieldsOf(node *pg.TypeName) (fields IntervalFields, ok bool) {
-	if parse.BuiltinName(node.Names) != "interval" || len(node.Typmods) != 1 || len(node.ArrayBounds) > 0 {
-		return fields, false
+// FieldsOf reads a type as an interval with fields, if it is one.
+func FieldsOf(node *pg.TypeName) (IntervalFields, bool) {
+	if parse.BuiltinName(node.Names) != "interval" || len(node.Typmods) == 0 || len(node.ArrayBounds) > 0 {
+		return IntervalFields{}, false
 	}
-	for _, field := range intervalFields {
-		if node.Typmods[0].GetAConst().GetIval().GetIval()&field.bit != 0 {
-			fields = IntervalFields{cmp.Or(fields.First, field.name), field.name}
+	modifier := func(i int) int32 { return node.Typmods[i].GetAConst().GetIval().GetIval() }
+	fields := IntervalFields{Type: row.Type{Kind: row.Interval}, Mask: int(modifier(0))}
+	if len(node.Typmods) > 1 {
+		fields.Type = intervalOf(modifier(1))
+	}
+	for _, field := range fieldBits {
+		if fields.Mask&field.bit != 0 {
+			fields.Last = field.name
+			break
 		}
 	}
-	return fields, fields.Last != ""
+	return fields, fields.Last != "" && fields.Mask != allFields
+}
+
+func intervalOf(precision int32) row.Type {
+	return row.Type{Kind: row.Interval, Modified: true, Precision: min(max(precision, 0), maxTimestampPrecision)}
 }
