@@ -1,6 +1,7 @@
 package decorrelate
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -15,10 +16,10 @@ import (
 // any answers whether test is true for some row of the subquery, or failing that, NULL for one.
 func (c caller) any(sub plan.Node, test *expr.Expr, known facts.Analysis) (plan.Node, []*expr.Expr) {
 	terms, ok := comparisons(test, width(c.rows))
-	if !ok {
+	nullable := slices.ContainsFunc(terms, func(t term) bool { return !known.Of(c.rows).NotNull(t.probe) || !known.Of(sub).NotNull(t.member) })
+	if sub = c.cheapToCopy(sub); !ok {
 		return c.anyByTrial(sub, c.inSub(test, width(c.rows)))
 	}
-	nullable := slices.ContainsFunc(terms, func(t term) bool { return !known.Of(c.rows).NotNull(t.probe) || !known.Of(sub).NotNull(t.member) })
 	c = c.computing(terms)
 	if len(terms) == 1 && terms[0].operator != "=" {
 		return c.anyByExtremes(sub, terms[0])
@@ -35,6 +36,21 @@ func (c caller) any(sub plan.Node, test *expr.Expr, known facts.Analysis) (plan.
 	summarized, s := c.summarize(sub, terms[0].member)
 	joined, found := c.exists(summarized, matching(sub, test))
 	return joined, threeValued(found[0], s.unknown(terms[0].probe))
+}
+
+// maxCopied bounds the nodes that are unnested twice, which would otherwise double with each level of nesting.
+const maxCopied = 32
+
+// cheapToCopy unnests a large subquery beforehand, so that only its last step reads the outer row.
+// A small one is left whole, since the test may give its joins a key.
+func (c caller) cheapToCopy(sub plan.Node) plan.Node {
+	dependent := dependents(sub, c.name)
+	if maps.DeleteFunc(dependent, func(_ plan.Node, varies bool) bool { return !varies }); len(dependent) <= maxCopied {
+		return sub
+	}
+	start := width(c.rows)
+	unnested, on := c.unnest(sub, start)
+	return logical.Truncate(logical.Where(unnested, logical.Each(on, func(e *expr.Expr) *expr.Expr { return c.inSub(e, start) })...), width(sub))
 }
 
 func matching(sub plan.Node, test *expr.Expr) plan.Node {

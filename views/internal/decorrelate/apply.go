@@ -15,16 +15,43 @@ import (
 	"viewd/internal/row"
 	"viewd/views/internal/facts"
 	"viewd/views/internal/logical"
+	"viewd/views/internal/simplify"
 )
 
 // Plan rewrites a plan whose joins have no keys into one like it with no Apply.
 func Plan(root plan.Node, known facts.Analysis) plan.Node {
 	return logical.Transform(root, func(_, node plan.Node) plan.Node {
-		if apply, ok := node.(*logical.Apply); ok {
-			return replace(apply, known)
+		switch n := node.(type) {
+		case *logical.Apply:
+			return replace(n, known)
+		case *plan.Project, *plan.Filter:
+			answers := settled(n.Inputs()[0])
+			return logical.WithExprs(n, func(e *expr.Expr) *expr.Expr {
+				if inlined := logical.Inline(e, answers); !inlined.Equal(e) {
+					return simplify.Fold(inlined)
+				}
+				return e
+			})
 		}
 		return node
 	})
+}
+
+// settled is a node's columns, with the constant in place of each boolean that is one. Once
+// it is plain that a scalar subquery has only one row, what uses its value can no longer fail.
+func settled(node plan.Node) []*expr.Expr {
+	if filter, ok := node.(*plan.Filter); ok {
+		return settled(filter.Input)
+	}
+	all := columns(node)
+	if project, ok := node.(*plan.Project); ok {
+		for i, e := range project.Exprs {
+			if e.Op == expr.OpConst && e.Type.Kind == row.Boolean {
+				all[i] = e
+			}
+		}
+	}
+	return all
 }
 
 // caller is the side of an Apply that asks. Its methods add columns to a node whose
@@ -52,7 +79,7 @@ func replace(n *logical.Apply, known facts.Analysis) plan.Node {
 	case logical.Any:
 		node, added = c.any(sub, n.Test, known)
 	}
-	return &plan.Project{Input: node, Exprs: append(expr.Columns(n.Input.Types()), added...)}
+	return &plan.Project{Input: node, Exprs: append(settled(n.Input), added...)}
 }
 
 func width(n plan.Node) int { return len(n.Types()) }
@@ -220,6 +247,9 @@ func emptyWith(node plan.Node) plan.Node {
 	return node
 }
 
+// maxGated bounds the nodes of a subquery that is gated. Gating copies it, and so could double a plan at each level of views.
+const maxGated = 1000
+
 // gated keeps the parts of a subquery that read no outer value from failing while no row asks.
 func (c caller) gated(sub plan.Node) plan.Node {
 	if c.when == nil {
@@ -227,7 +257,7 @@ func (c caller) gated(sub plan.Node) plan.Node {
 	}
 	dependent := dependents(sub, c.name)
 	needsGate := func(n plan.Node) bool { return !dependent[n] && logical.CanFail(n) }
-	if !slices.ContainsFunc(logical.Walk(sub), needsGate) {
+	if len(dependent) > maxGated || !slices.ContainsFunc(logical.Walk(sub), needsGate) {
 		return sub
 	}
 	gate := &plan.Aggregate{Input: c.asking()}

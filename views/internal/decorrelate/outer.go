@@ -66,8 +66,7 @@ func carry(node, input plan.Node, added int) plan.Node {
 	case *logical.Keyed:
 		return input
 	case *plan.Project:
-		n.Exprs = slices.Concat(n.Exprs, carried)
-		return n
+		return project(input, slices.Concat(n.Exprs, carried))
 	case *plan.Aggregate:
 		groups := len(n.GroupBy)
 		n.GroupBy, n.Scalar = slices.Concat(n.GroupBy, carried), false
@@ -87,13 +86,22 @@ func carry(node, input plan.Node, added int) plan.Node {
 	}
 }
 
+// project merges with a projection that only moves columns, or those would pile up with each level of nesting.
+func project(input plan.Node, exprs []*expr.Expr) plan.Node {
+	inner, ok := input.(*plan.Project)
+	if !ok || slices.ContainsFunc(inner.Exprs, func(e *expr.Expr) bool { return e.Op != expr.OpColumn }) {
+		return &plan.Project{Input: input, Exprs: exprs}
+	}
+	return &plan.Project{Input: inner.Input, Exprs: logical.Each(exprs, func(e *expr.Expr) *expr.Expr { return logical.Inline(e, inner.Exprs) })}
+}
+
 // moveLast moves a run of columns to the end.
 func moveLast(node plan.Node, start, count int) plan.Node {
 	all := columns(node)
 	if start+count == len(all) || count == 0 {
 		return node
 	}
-	return &plan.Project{Input: node, Exprs: slices.Concat(all[:start], all[start+count:], all[start:start+count])}
+	return project(node, slices.Concat(all[:start], all[start+count:], all[start:start+count]))
 }
 
 // pastAdded rewrites an expression over two sides for when columns are added between them.

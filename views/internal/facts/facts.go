@@ -138,8 +138,9 @@ func (f *Facts) scan(n *plan.Scan) {
 	for i, column := range n.Columns {
 		f.notNull[i] = n.Table.Columns[column].NotNull
 	}
+	// The engine leaves out the rows of a diff table that break its key.
 	key := logical.Each(n.Table.Key, func(column int) int { return slices.Index(n.Columns, column) })
-	if n.Table.Envelope.Keyed() && len(key) > 0 && !slices.Contains(key, -1) {
+	if n.Table.Envelope != plan.Append && len(key) > 0 && !slices.Contains(key, -1) {
 		f.add(key)
 	}
 }
@@ -157,6 +158,16 @@ func (f *Facts) project(input *Facts, exprs []*expr.Expr) {
 	for _, key := range input.keys {
 		if kept := logical.Each(key, func(column int) int { return position(exprs, column) }); !slices.Contains(kept, -1) {
 			f.add(kept)
+		}
+	}
+	first := map[int]*expr.Expr{} // of the copies of each input column
+	for i, e := range exprs {
+		switch output := expr.Column(i, e.Type); {
+		case e.Op != expr.OpColumn:
+		case first[e.Index] == nil:
+			first[e.Index] = output
+		default:
+			f.equate(plan.JoinKey{Left: first[e.Index], Right: output, NullsMatch: true})
 		}
 	}
 }

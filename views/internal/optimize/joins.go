@@ -5,6 +5,7 @@ import (
 
 	"viewd/internal/expr"
 	"viewd/internal/plan"
+	"viewd/views/internal/facts"
 	"viewd/views/internal/logical"
 )
 
@@ -12,15 +13,17 @@ import (
 // best link between any two, and among equals the parts that were written first.
 type joiner struct {
 	*logical.Product
+	known   facts.Analysis
 	parts   []*part // by factor; a merged part stands for each of its factors
 	pending []*conjunct
 }
 
 // part is some factors, joined.
 type part struct {
-	node    plan.Node
-	first   int   // factor
-	columns []int // the product's, in the node's order
+	node     plan.Node
+	first    int   // factor
+	columns  []int // the product's, in the node's order
+	filtered bool  // whether some factor has a condition of its own
 }
 
 // conjunct is a condition that is still to be placed.
@@ -39,6 +42,8 @@ const (
 	byCondition
 	byFallibleKey
 	byKey
+	byUniqueKey    // of one side, so that the other's rows do not multiply
+	byNarrowingKey // the same, of a filtered side, so that they become fewer
 )
 
 // newJoiner hands each factor to planFactor with the conditions that are its alone and may move.
@@ -55,7 +60,7 @@ func newJoiner(product *logical.Product, mayMove func(*expr.Expr) bool, planFact
 		local[factor] = append(local[factor], logical.Shift(condition, -j.Starts[factor]))
 	}
 	for i, factor := range j.Factors {
-		single := &part{node: planFactor(factor, local[i]), first: i}
+		single := &part{node: planFactor(factor, local[i]), first: i, filtered: len(local[i]) > 0}
 		for column := j.Starts[i]; column < j.Starts[i+1]; column++ {
 			single.columns = append(single.columns, column)
 		}
@@ -70,7 +75,8 @@ func (j *joiner) asWritten() plan.Node {
 	return where(logical.Cross(factors...), logical.Each(j.pending, func(c *conjunct) *expr.Expr { return c.condition }))
 }
 
-func (j *joiner) ordered() plan.Node {
+func (j *joiner) ordered(known facts.Analysis) plan.Node {
+	j.known = known
 	types := slices.Concat(logical.Each(j.Factors, plan.Node.Types)...)
 	for range len(j.Factors) - 1 {
 		j.merge(j.bestPair())
@@ -132,13 +138,42 @@ func (j *joiner) linkOf(c *conjunct) (left, right *part, how link) {
 func (j *joiner) bestPair() (left, right *part, best link) {
 	left = j.parts[0]
 	right = j.parts[slices.IndexFunc(j.parts, func(p *part) bool { return p != left })]
+	keys := j.keysBetween()
 	for _, c := range j.pending {
 		l, r, how := j.linkOf(c)
+		if how == byKey {
+			how = max(j.onto(l, keys[[2]*part{l, r}]), j.onto(r, keys[[2]*part{r, l}]))
+		}
 		if how > best || how == best && how != unlinked && (l.first < left.first || l == left && r.first < right.first) {
 			left, right, best = l, r, how
 		}
 	}
-	return left, right, best
+	return left, right, min(best, byKey)
+}
+
+// keysBetween gives, for each two parts that equalities link, the first's sides of those.
+func (j *joiner) keysBetween() map[[2]*part][]*expr.Expr {
+	keys := map[[2]*part][]*expr.Expr{}
+	for _, c := range j.pending {
+		if _, _, how := j.linkOf(c); how == byKey {
+			for side, e := range c.condition.Args {
+				pair := [2]*part{j.holder(c.sides[side]), j.holder(c.sides[1-side])}
+				keys[pair] = append(keys[pair], pair[0].localize(e))
+			}
+		}
+	}
+	return keys
+}
+
+// onto rates a join onto these keys of a part.
+func (j *joiner) onto(p *part, keys []*expr.Expr) link {
+	switch {
+	case !j.known.Of(p.node).Unique(keys):
+		return byKey
+	case p.filtered:
+		return byNarrowingKey
+	}
+	return byUniqueKey
 }
 
 func (j *joiner) merge(left, right *part, how link) {
@@ -160,7 +195,7 @@ func (j *joiner) merge(left, right *part, how link) {
 	}
 	merged := &part{
 		node:  &plan.Join{Left: left.node, Right: right.node, Keys: keys},
-		first: left.first, columns: slices.Concat(left.columns, right.columns),
+		first: left.first, columns: slices.Concat(left.columns, right.columns), filtered: left.filtered || right.filtered,
 	}
 	for factor, p := range j.parts {
 		if p == left || p == right {

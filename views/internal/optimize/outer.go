@@ -52,7 +52,7 @@ type side struct {
 func newPairing(n, was *logical.OuterJoin, known facts.Analysis) *pairing {
 	boundary := width(n.Left)
 	product := &logical.Product{Factors: n.Inputs(), Starts: []int{0, boundary, width(n)}, Conditions: n.On}
-	p := &pairing{OuterJoin: n, pairs: newJoiner(product, anyCondition, where).ordered()}
+	p := &pairing{OuterJoin: n, pairs: newJoiner(product, anyCondition, where).ordered(known)}
 	node := p.pairs
 	for p.join == nil {
 		p.join, _ = node.(*plan.Join)

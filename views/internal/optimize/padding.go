@@ -54,6 +54,10 @@ func (p *pusher) strengthen(node plan.Node, conditions []*expr.Expr, start int) 
 	switch n := node.(type) {
 	case *plan.Filter:
 		return logical.Over(n, descend(n.Input, slices.Concat(conditions, shifted(n.Conditions)), start))
+	case *plan.Project:
+		if inner := beneath(conditions, n.Exprs, start); len(inner) > 0 {
+			return logical.Over(n, descend(n.Input, inner, 0))
+		}
 	case *plan.Join:
 		return logical.Over(n, descend(n.Left, conditions, start), descend(n.Right, conditions, start+width(n.Left)))
 	case *logical.OuterJoin:
@@ -71,4 +75,25 @@ func (p *pusher) strengthen(node plan.Node, conditions []*expr.Expr, start int) 
 		return &joined
 	}
 	return node
+}
+
+// maxTraced bounds the operators of a condition that is followed through projections.
+const maxTraced = 64
+
+// beneath restates conditions over the input of a projection whose columns begin at start, to
+// be reasoned about and never run. Their other columns become values of which nothing is known.
+func beneath(conditions, outputs []*expr.Expr, start int) (inner []*expr.Expr) {
+	for _, condition := range conditions {
+		restated := condition.Substitute(func(column *expr.Expr) *expr.Expr {
+			if i := column.Index - start; 0 <= i && i < len(outputs) {
+				return outputs[i]
+			}
+			return expr.Outer("", column.Index, column.Type)
+		})
+		size := 0
+		if !logical.Contains(restated, func(*expr.Expr) bool { size++; return size > maxTraced }) && !logical.Constant(restated) {
+			inner = append(inner, restated)
+		}
+	}
+	return inner
 }

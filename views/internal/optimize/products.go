@@ -6,6 +6,7 @@ import (
 	"viewd/internal/expr"
 	"viewd/internal/plan"
 	"viewd/views/internal/logical"
+	"viewd/views/internal/simplify"
 )
 
 // opened rewrites the joins at the top of a node to take in those of each subquery that
@@ -54,4 +55,23 @@ func isLinked(product *logical.Product) bool {
 		}
 	}
 	return len(slices.Compact(group)) == 1
+}
+
+// implied finds, in each OR over several factors, what all its arms ask of a single one.
+func implied(product *logical.Product) (conditions []*expr.Expr) {
+	for _, condition := range product.Conditions {
+		factors := slices.Compact(logical.Each(columnsRead([]*expr.Expr{condition}), product.FactorOf))
+		if condition.Op != expr.OpOr || len(factors) < 2 {
+			continue
+		}
+		for _, factor := range factors {
+			arms := logical.Each(condition.Args, func(arm *expr.Expr) *expr.Expr {
+				return logical.Connect(expr.OpAnd, slices.DeleteFunc(simplify.Conjuncts(arm), func(term *expr.Expr) bool {
+					return !logical.Within(term, product.Starts[factor], product.Starts[factor+1]) || term.CanFail()
+				})...)
+			})
+			conditions = append(conditions, simplify.Conjuncts(logical.Connect(expr.OpOr, arms...))...)
+		}
+	}
+	return conditions
 }

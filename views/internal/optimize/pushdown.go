@@ -95,7 +95,8 @@ func (p *pusher) joins(node plan.Node, conditions []*expr.Expr) plan.Node {
 
 func (p *pusher) product(product *logical.Product) plan.Node {
 	if p.known != nil {
-		return newJoiner(product, anyCondition, p.push).ordered()
+		product.Conditions = append(product.Conditions, implied(product)...)
+		return newJoiner(product, anyCondition, p.push).ordered(p.known)
 	}
 	// Alone in a factor, an inequality with an outer value would pair each of its rows with every such value.
 	return newJoiner(product, func(condition *expr.Expr) bool {
