@@ -2,8 +2,10 @@ GOLANGCI_LINT_VERSION := 2.15.0
 GOLANGCI_LINT := $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)/golangci-lint
 
 CONFORM ?= ../shared/conform/run
-SUITES ?= core upsert recursive
+SUITES ?= core upsert recursive relational scalars temporal
 SEEDS ?= 1 2 3
+# Every Nth query of sqllogictest; 1 runs them all.
+EVERY ?= 10
 
 .PHONY: build test lint linter race integration conformance bench
 
@@ -31,6 +33,7 @@ integration:
 # Checks the binary from outside against PostgreSQL, with a suite that is kept apart from this repository.
 conformance: build
 	for seed in $(SEEDS); do $(CONFORM) ./viewd $(SUITES) --seed $$seed || exit; done
+	$(CONFORM) ./viewd sqllogictest --every $(EVERY)
 
 # Pass flags in ARGS, as in: make bench ARGS=--quick
 bench:

@@ -178,3 +178,15 @@ func TestDiffsThatBreakTheTableAreErrorsUntilMended(t *testing.T) {
 	f.Expect("k", "1 1")
 	f.Expect("b", "1 1")
 }
+
+func TestGroupsThatAMessageCannotTellApartAreAnError(t *testing.T) {
+	for _, key := range []string{"j", "ARRAY[j]"} {
+		f := flowtest.New(t, `CREATE TABLE t (n int); CREATE MATERIALIZED VIEW v AS
+			SELECT `+key+`, count(*) FROM (SELECT CASE WHEN n = 1 THEN 'null'::jsonb END AS j FROM t) x GROUP BY 1`, dataflow.Config{})
+		f.Send("t", "", `{"n":1}`)
+		f.Send("t", "", `{"n":2}`)
+		if f.Step(); !strings.Contains(f.View("v").SomeError(), "more than one row has the key") {
+			t.Errorf("by %s: the error is %q", key, f.View("v").SomeError())
+		}
+	}
+}

@@ -34,7 +34,7 @@ func (b *builder) view(planned *plan.View) *View {
 			e = expr.Canonical(e)
 		}
 		stored, keyColumns = append(stored, e), append(keyColumns, planned.Columns[column])
-		unique = unique && e.Type.Kind != row.JSONB // NULL and JSON's null are two groups, and one key
+		unique = unique && e.Type.Kind.Element() != row.JSONB // NULL and JSON's null are two groups, and one key
 	}
 	for _, column := range value {
 		stored = append(stored, published(column))
