@@ -50,8 +50,13 @@ func isPlain(c column) bool { return !strings.Contains(c.sql, "(") }
 func (g *generator) grouped(in rows) rows {
 	defer g.part("grouped")()
 	keys := g.terms(in.scope, pick(g.chooser, []int{1, 0, 1, 1, 2, 2, 3}))
-	out := rows{in.sql, in.scope, keys}
-	out.scope.own = slices.Clone(keys)
+	var determined []column
+	if len(in.keyed) > 0 && g.oneIn(5) {
+		table := pick(g.chooser, in.keyed)
+		keys, determined = table.identity, table.columns
+	}
+	out := rows{sql: in.sql, scope: in.scope, identity: slices.Clip(keys)}
+	out.scope.own = slices.Concat(keys, determined)
 	out.scope.divisors = those(in.scope.divisors, func(c column) bool { return !slices.Contains(in.scope.own, c) })
 	for range 1 + g.intN(3) {
 		out.scope.own = append(out.scope.own, g.aggregate(in.scope, pick(g.chooser, groupAggregates)))
@@ -63,10 +68,10 @@ func (g *generator) grouped(in rows) rows {
 	switch names := sqlOf(keys); {
 	case len(keys) == 0:
 		out.sql += " GROUP BY ()"
-	case g.oneIn(4):
+	case determined == nil && g.oneIn(4):
 		out.sql += " GROUP BY " + g.groupingSets(names)
 		level := column{"grouping(" + list(names) + ")", integer, true}
-		out.scope.own, out.identity = append(out.scope.own, level), append(keys, level)
+		out.scope.own, out.identity = append(out.scope.own, level), append(out.identity, level)
 	default:
 		out.sql += " GROUP BY " + list(names)
 	}

@@ -151,5 +151,7 @@ var setFunctions = []struct {
 var clockFilters = []string{
 	"$timestamptz {>|>=|<|<=} now(){| - interval '2 minutes'| + interval '1 minute'}",
 	"$timestamptz + interval '3 minutes' {>|>=} now()",
-	"now() BETWEEN $timestamptz AND $1 + interval '3 minutes'",
+	"now() {|NOT }BETWEEN $timestamptz AND $1 + interval '3 minutes'",
+	"$timestamptz {=|<>|>=|<} date_trunc('minute', now())",
+	"now() - $timestamptz {<|<=|>} interval '90 seconds'",
 }

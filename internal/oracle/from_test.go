@@ -3,12 +3,14 @@ package oracle
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // source is an item of FROM. Rows that agree on the identity agree on everything.
 type source struct {
 	sql               string
 	columns, identity []column
+	keyed             []source // its tables that have a primary key
 }
 
 // aliased names a relation's columns; sql is what stands before the alias.
@@ -37,11 +39,22 @@ func (g *generator) renamed(sql string, kinds []kind) source {
 func (g *generator) table(r relation) source {
 	g.tablesLeft--
 	item := g.aliased(r.sql, r)
-	if i := slices.Index(r.names, "n"); i >= 0 && g.oneIn(2) {
-		// Only here is it defined whether a numeric is 1.0 or 1.00.
-		spelling := column{sql: item.columns[i].sql + "::text", kind: text}
-		item.columns, item.identity = append(slices.Clip(item.columns), spelling), append(slices.Clip(item.identity), spelling)
+	if r.key != nil {
+		item.keyed = []source{item}
 	}
+	alias := strings.TrimPrefix(item.sql, r.sql+" ")
+	switch choice := g.intN(8); {
+	case choice > 4 && slices.Contains(r.names, "n"): // only here is it defined whether a numeric is 1.0 or 1.00
+		return item.with(column{sql: alias + ".n::text", kind: text})
+	case choice == 4 && r.key != nil:
+		return item.with(column{sql: "(to_jsonb(" + alias + ") -> 'a' IS NULL)::int", kind: integer})
+	}
+	return item
+}
+
+// with adds an expression that is then used like a column.
+func (item source) with(c column) source {
+	item.columns, item.identity = append(slices.Clip(item.columns), c), append(slices.Clip(item.identity), c)
 	return item
 }
 
@@ -60,7 +73,10 @@ func (g *generator) from(s scope) source {
 func (g *generator) joinOf(s scope, left source, join string) source {
 	defer g.part("join")()
 	right := g.rightSide(s, left, join != "RIGHT JOIN" && join != "FULL JOIN")
-	both := source{left.sql + " " + join + " " + right.sql, slices.Concat(left.columns, right.columns), slices.Concat(left.identity, right.identity)}
+	both := source{
+		left.sql + " " + join + " " + right.sql,
+		slices.Concat(left.columns, right.columns), slices.Concat(left.identity, right.identity), slices.Concat(left.keyed, right.keyed),
+	}
 	if join == "," || join == "CROSS JOIN" {
 		return both
 	}
@@ -130,9 +146,15 @@ const maxAliases = 12
 func (g *generator) values(s scope) source {
 	g.tablesLeft--
 	kinds := g.someKinds()
+	tuple := func() string {
+		return list(each(kinds, func(k kind) string { return g.value(s.atDepth(g.intN(2)), k) }))
+	}
+	if g.oneIn(2) {
+		return g.renamed("(SELECT "+tuple()+g.pick("", " WHERE "+g.condition(s.atDepth(2)))+")", kinds)
+	}
 	tuples := make([]string, 1+g.intN(3))
 	for i := range tuples {
-		tuples[i] = "(" + list(each(kinds, func(k kind) string { return g.value(s.atDepth(g.intN(2)), k) })) + ")"
+		tuples[i] = "(" + tuple() + ")"
 	}
 	return g.renamed("(VALUES "+list(tuples)+")", kinds)
 }

@@ -47,6 +47,7 @@ type rows struct {
 	sql      string
 	scope    scope
 	identity []column
+	keyed    []source
 }
 
 func list(items []string) string { return strings.Join(items, ", ") }
@@ -140,8 +141,8 @@ func (g *generator) filtered(s scope) rows {
 	for range pick(g.chooser, []int{0, 0, 0, 0, 1, 1, 1, 2}) {
 		conditions = append(conditions, g.condition(s))
 	}
-	if len(fitting(s.own, timestamp)) > 0 && g.oneIn(12) {
-		conditions = append(conditions, g.fill(scope{own: s.own}, boolean, pick(g.chooser, clockFilters)))
+	if len(fitting(s.own, timestamp)) > 0 && g.oneIn(8) {
+		conditions = append(conditions, g.clockFilter(s))
 	}
 	if g.oneIn(7) {
 		var guard string
@@ -151,7 +152,7 @@ func (g *generator) filtered(s scope) rows {
 	if len(conditions) > 0 {
 		from.sql += " WHERE " + strings.Join(conditions, " AND ")
 	}
-	return rows{"FROM " + from.sql, s, from.identity}
+	return rows{"FROM " + from.sql, s, from.identity, from.keyed}
 }
 
 func (g *generator) selection(s scope, wanted []kind) relation {
@@ -167,11 +168,15 @@ func (g *generator) selection(s scope, wanted []kind) relation {
 		in.sql += clause
 	}
 	outputs := g.outputs(in, windows, wanted)
+	expands := wanted == nil && g.oneIn(16)
+	if expands {
+		outputs = append(outputs, column{sql: g.fill(in.scope.atDepth(1), integer, "{unnest($ints)|generate_series(0, ($int % 3)::int) + 1}"), kind: integer})
+	}
 	named := make([]string, len(outputs))
 	for i, name := range numbered("c", len(outputs)) {
 		named[i] = outputs[i].sql + " AS " + name
 	}
-	distinct, ending := g.ending(in.scope, len(outputs))
+	distinct, ending := g.ending(in.scope, len(outputs), expands)
 	return relation{sql: "SELECT " + distinct + list(named) + " " + in.sql + ending, kinds: each(outputs, func(c column) kind { return c.kind })}
 }
 
@@ -197,7 +202,7 @@ func (g *generator) outputs(in rows, windows []column, wanted []kind) (outputs [
 }
 
 // ending is what follows SELECT, and what ends the query, to keep only some of its rows.
-func (g *generator) ending(s scope, width int) (distinct, ending string) {
+func (g *generator) ending(s scope, width int, expands bool) (distinct, ending string) {
 	defer g.part("ending")()
 	switch choice := g.intN(20); {
 	case choice < 13:
@@ -206,7 +211,7 @@ func (g *generator) ending(s scope, width int) (distinct, ending string) {
 		return "DISTINCT ", ""
 	case choice < 16:
 		return "DISTINCT ", g.limit(nil, width)
-	case choice < 18:
+	case choice < 18 || expands:
 		return "", g.limit(sqlOf(g.terms(s, g.intN(2))), width)
 	}
 	keys := sqlOf(g.terms(s, 1+g.intN(2)))

@@ -12,6 +12,7 @@ import (
 
 	"viewd/internal/pipeline"
 	"viewd/internal/plan"
+	"viewd/internal/row"
 	"viewd/views"
 )
 
@@ -111,11 +112,16 @@ func (t trial) compile(queries []string) (*plan.Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, view := range those(planned.Views, func(v *plan.View) bool { return v.Keyed }) {
+	for _, view := range those(planned.Views, hasPublishableKey) {
 		twin := *view
 		twin.Name, twin.Topic, twin.Envelope = view.Name+keyedSuffix, view.Topic+keyedSuffix, plan.Upsert
 		planned.Views = append(planned.Views, &twin)
 	}
 	slices.SortFunc(planned.Views, func(a, b *plan.View) int { return strings.Compare(a.Name, b.Name) })
 	return planned, nil
+}
+
+// hasPublishableKey leaves out keys of jsonb, where NULL and JSON's null are two rows and one message key.
+func hasPublishableKey(v *plan.View) bool {
+	return v.Keyed && !slices.ContainsFunc(v.Key, func(i int) bool { return v.Columns[i].Type.Kind.Element() == row.JSONB })
 }

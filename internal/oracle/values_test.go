@@ -164,6 +164,21 @@ func (g *generator) comparison() string {
 	return g.pick("=", "<=", "<>", ">", ">=", "<", "<=", "<>", ">=")
 }
 
+func (g *generator) clockFilter(s scope) string {
+	defer g.part("clock")()
+	s.depth = 1
+	filter := g.fill(s, boolean, pick(g.chooser, clockFilters))
+	switch g.intN(8) {
+	case 5:
+		return "NOT (" + filter + ")"
+	case 6:
+		return "(" + filter + " OR " + g.condition(s) + ")"
+	case 7:
+		return "CASE WHEN " + filter + " THEN " + g.condition(s) + " ELSE " + g.condition(s) + " END"
+	}
+	return filter
+}
+
 // link compares a column of each side, as a join or a correlation does.
 func (g *generator) link(s scope, left, right []column) string {
 	defer g.part("link")()
