@@ -19,7 +19,9 @@ func finishSignatures() []signature {
 		{name: "$jsonb_object_agg", params: two, fails: always, impl: strictBinary(finishJSONObject)},
 		{name: "$percentile_disc", params: two, fails: fractionMayBeInvalid, impl: finishPercentile(discretePercentile)},
 		{name: "$percentile_cont", params: two, impl: finishPercentile(continuousPercentile),
-			fails: func(args []*Expr) bool { return args[0].Type.Kind.Element() == row.Interval || fractionMayBeInvalid(args) }},
+			fails: func(args []*Expr) bool {
+				return args[0].Type.Kind.Element() == row.Interval || fractionMayBeInvalid(args)
+			}},
 		{name: "$mode", params: one, impl: finishMode},
 	}
 	for name, combine := range map[string]func(a, b int64) int64{
@@ -106,7 +108,8 @@ func finishStrings(call *Expr) variadicFunc {
 	return func(s *scratch, args []row.Datum) (row.Datum, error) {
 		out, found := s.arena, false
 		for values, delimiters := []byte(args[0]), []byte(args[1]); len(values) > 0; {
-			value, delimiter := row.Datum(nil), row.Datum(delimiters)
+			var value row.Datum
+			delimiter := row.Datum(delimiters)
 			if varies && len(delimiters) > 0 {
 				delimiter, delimiters = row.Next(delimiters)
 			}
@@ -131,7 +134,7 @@ func finishJSONArray(s *scratch, values row.Datum) (row.Datum, error) {
 	if len(values) == 0 {
 		return nil, nil
 	}
-	out := append(s.arena, '[')
+	out := s.openJSON('[')
 	for value := range row.Elements(values) {
 		out = append(row.AppendJSON(out, row.JSONB, value), ',')
 	}
@@ -142,7 +145,7 @@ func finishJSONObject(s *scratch, keys, values row.Datum) (row.Datum, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	out := append(s.arena, '{')
+	out := s.openJSON('{')
 	for len(keys) > 0 && len(values) > 0 {
 		var key, value row.Datum
 		if key, keys = row.Next(keys); key == nil {

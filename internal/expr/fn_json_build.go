@@ -64,7 +64,7 @@ func toJSON(call *Expr, args []eval) eval {
 func buildJSONArray(call *Expr) variadicFunc {
 	argKinds, nests := kindsOf(call.Args), holdsJSON(call.Args)
 	return func(s *scratch, args []row.Datum) (row.Datum, error) {
-		out := append(s.arena, '[')
+		out := s.openJSON('[')
 		for i, d := range args {
 			out = append(row.AppendJSON(out, argKinds[i], d), ',')
 		}
@@ -94,7 +94,7 @@ func buildJSONObject(call *Expr) variadicFunc {
 			members = append(members, member{s.keyText(argKinds[i], args[i]), i + 1})
 		}
 		slices.SortStableFunc(members, func(a, b member) int { return compareJSONKeys(a.key, b.key) })
-		out := append(s.arena, '{')
+		out := s.openJSON('{')
 		for i, m := range members {
 			if i+1 == len(members) || compareJSONKeys(m.key, members[i+1].key) != 0 {
 				out = append(row.AppendJSON(append(row.AppendJSONString(out, m.key), ':'), argKinds[m.value], args[m.value]), ',')

@@ -14,6 +14,8 @@ var errResultTooLarge = fmt.Errorf("requested length too large: a result may tak
 // overgrown reports whether what has been appended to the arena is too large a result.
 func (s *scratch) overgrown(out []byte) bool { return len(out)-len(s.arena) > maxResultSize }
 
+func (s *scratch) openJSON(bracket byte) []byte { return append(s.arena, bracket) }
+
 // closeJSON ends a container whose items were each followed by a comma.
 func closeJSON(out []byte, bracket byte) []byte {
 	if out[len(out)-1] == ',' {

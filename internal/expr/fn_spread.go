@@ -28,7 +28,9 @@ func spreadName(name string, result row.Kind) string {
 }
 
 func spreadSignatures() []signature {
-	exact := func(s *scratch, a row.Datum) (row.Datum, error) { return s.decimal(decimalmath.Exact(row.Float(a))), nil }
+	exact := func(s *scratch, a row.Datum) (row.Datum, error) {
+		return s.decimal(decimalmath.Exact(row.Float(a))), nil
+	}
 	list := []signature{{name: momentName, params: kinds{anyKind}, result: row.Numeric, impl: strictUnary(exact)}}
 	params := kinds{row.Int8, row.Numeric, row.Numeric}
 	for name, m := range spreadMeasures() {

@@ -155,7 +155,9 @@ func (c *comparisonRun) set(t *testing.T, name string, operands ...operand) {
 			}
 			fields = append(fields, fmt.Sprintf("pg_typeof(%[1]s) || ' ' || coalesce(%[1]s::text, 'NULL')", column.Name))
 		}
-		rows, err = rowsOf(call, c.input, true)
+		if rows, err = rowsOf(call, c.input, true); err != nil && (len(rows) > 0 || !call.CanFail()) {
+			t.Errorf("%s%v raised %q after %d rows, and CanFail is %t", name, sql, err, len(rows), call.CanFail())
+		}
 	}
 	alias := ""
 	if names != nil {

@@ -124,6 +124,9 @@ func moderate(x float64) bool { return math.Abs(x) > tiny && math.Abs(x) < hugeE
 
 // Sinh is the hyperbolic sine.
 func Sinh(x float64) float64 {
+	if math.Abs(x) <= tiny {
+		return x
+	}
 	if !moderate(x) {
 		return math.Sinh(x)
 	}

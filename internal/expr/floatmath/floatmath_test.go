@@ -15,6 +15,7 @@ func TestResultsAreCorrectlyRounded(t *testing.T) {
 		{Tan(math.Pi / 2), 1.633123935319537e16},
 		{Asin(1), math.Pi / 2}, {Acos(-1), math.Pi}, {Atan(1), math.Pi / 4}, {Atan2(-1e-300, -1e300), -math.Pi},
 		{Sinh(math.Ln2), 0.75}, {Cosh(math.Ln2), 1.25}, {Tanh(-700), -1}, {Asinh(0.75), math.Ln2}, {Acosh(1.25), math.Ln2},
+		{Sinh(-2.167673883075326e-10), -2.167673883075326e-10},
 		{Sind(-30), -0.5}, {Cosd(420), 0.5}, {Tand(135), -1}, {Cotd(0), math.Inf(1)}, {Asind(0.5), 30}, {Acosd(-0.5), 120}, {Atan2d(1, -1), 135},
 	} {
 		if c[0] != c[1] {
