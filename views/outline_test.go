@@ -76,6 +76,11 @@ func (o *outline) node(n plan.Node, depth int) {
 	}
 }
 
+func ordering(partitionBy []*expr.Expr, orderBy []plan.SortKey) string {
+	return "within (" + list(partitionBy, (*expr.Expr).String) + ") by (" +
+		list(orderBy, func(k plan.SortKey) string { return k.Expr.String() + when(k.Descending, " desc") }) + ")"
+}
+
 func describe(node plan.Node) string {
 	exprs := func(exprs []*expr.Expr) string { return list(exprs, (*expr.Expr).String) }
 	switch n := node.(type) {
@@ -95,6 +100,16 @@ func describe(node plan.Node) string {
 		return when(n.Scalar, "scalar ") + "group (" + exprs(n.GroupBy) + ") " + list(n.Calls, func(c plan.AggregateCall) string {
 			return fmt.Sprintf("%s(%s%s)", c.Func, when(c.Distinct, "distinct "), c.Arg)
 		})
+	case *plan.TopK:
+		return fmt.Sprintf("top %d%s after %d %s", n.Limit, when(n.WithTies, " with ties"), n.Offset, ordering(n.PartitionBy, n.OrderBy))
+	case *plan.Window:
+		return "window " + list(n.Calls, func(c plan.WindowCall) string { return string(c.Func) }) + " " + ordering(n.PartitionBy, n.OrderBy)
+	case *plan.Expand:
+		return "expand " + n.Call.Name + "(" + exprs(n.Call.Args) + ")"
+	case *plan.Repeat:
+		return "repeat"
+	case *plan.During:
+		return fmt.Sprintf("during from %v until %v", n.From, n.Until)
 	case *plan.Union:
 		return "union"
 	case *plan.Negate:

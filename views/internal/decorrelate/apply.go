@@ -15,6 +15,7 @@ import (
 	"viewd/internal/row"
 	"viewd/views/internal/facts"
 	"viewd/views/internal/logical"
+	"viewd/views/internal/outer"
 	"viewd/views/internal/simplify"
 )
 
@@ -88,7 +89,7 @@ func columns(n plan.Node) []*expr.Expr { return expr.Columns(n.Types()) }
 
 // inRows rewrites an expression of the subquery for a row in which the subquery's columns begin at start.
 func (c caller) inRows(e *expr.Expr, start int) *expr.Expr {
-	return bind(logical.Shift(e, start), c.name, func(outer *expr.Expr) *expr.Expr { return expr.Column(outer.Index, outer.Type) })
+	return outer.ReplaceIn(logical.Shift(e, start), c.name, func(ref *expr.Expr) *expr.Expr { return expr.Column(ref.Index, ref.Type) })
 }
 
 // guarded keeps e from failing on a row that does not ask.
@@ -151,20 +152,8 @@ func overNoRows(calls []plan.AggregateCall, results []*expr.Expr) []*expr.Expr {
 	return results
 }
 
-func givesOneRow(node plan.Node) bool {
-	switch n := node.(type) {
-	case *plan.Project, *logical.Keyed:
-		return givesOneRow(n.Inputs()[0])
-	case *plan.Aggregate:
-		return n.Scalar
-	case *plan.Values:
-		return len(n.Rows) == 1
-	}
-	return false
-}
-
 func (c caller) leftLateral(left, sub plan.Node) (plan.Node, []*expr.Expr) {
-	if !givesOneRow(sub) {
+	if !logical.GivesOneRow(sub) {
 		return c.leftJoin(left, sub)
 	}
 	joined := c.lateral(left, sub)
@@ -203,7 +192,7 @@ func count(e *expr.Expr) plan.AggregateCall {
 }
 
 func (c caller) scalar(sub plan.Node) (plan.Node, []*expr.Expr) {
-	if givesOneRow(sub) {
+	if logical.GivesOneRow(sub) {
 		joined, values := c.leftLateral(c.rows, sub)
 		return joined, append([]*expr.Expr{expr.Bool(false)}, values...)
 	}
@@ -223,7 +212,7 @@ func isTrue(e *expr.Expr) *expr.Expr { return logical.OrElse(e, expr.Bool(false)
 
 // exists is a left join, which a filter on its answer later makes an inner one.
 func (c caller) exists(left, sub plan.Node) (plan.Node, []*expr.Expr) {
-	if givesOneRow(sub) {
+	if logical.GivesOneRow(sub) {
 		return left, []*expr.Expr{expr.Bool(true)}
 	}
 	joined, found := c.leftJoin(left, logical.Extend(&plan.Aggregate{Input: emptyWith(sub)}, expr.Bool(true)))

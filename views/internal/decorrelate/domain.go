@@ -7,6 +7,7 @@ import (
 	"viewd/internal/plan"
 	"viewd/internal/row"
 	"viewd/views/internal/logical"
+	"viewd/views/internal/outer"
 )
 
 // domain is the distinct outer values that a subquery reads. Pushing it into a node
@@ -41,11 +42,10 @@ func outerValues(sub plan.Node, name string) []*expr.Expr {
 	var exprs, values []*expr.Expr
 	for _, n := range logical.Walk(sub) {
 		exprs = append(exprs, logical.Exprs(n)...)
-	}
-	for _, e := range exprs {
-		bind(e, name, func(outer *expr.Expr) *expr.Expr {
-			values = append(values, outer)
-			return outer
+		outer.Each(n, func(ref *expr.Expr) {
+			if ref.Name == name {
+				values = append(values, ref)
+			}
 		})
 	}
 	slices.SortFunc(values, func(a, b *expr.Expr) int { return a.Index - b.Index })
@@ -66,7 +66,7 @@ func (d *domain) at(start int) []*expr.Expr {
 // binder rewrites outer values as the domain's columns, where those begin at start.
 func (d *domain) binder(start int) func(*expr.Expr) *expr.Expr {
 	return func(e *expr.Expr) *expr.Expr {
-		return bind(e, d.name, func(outer *expr.Expr) *expr.Expr { return expr.Column(start+d.position[outer.Index], outer.Type) })
+		return outer.ReplaceIn(e, d.name, func(ref *expr.Expr) *expr.Expr { return expr.Column(start+d.position[ref.Index], ref.Type) })
 	}
 }
 

@@ -7,19 +7,10 @@
 package logical
 
 import (
-	"slices"
-
 	"viewd/internal/expr"
 	"viewd/internal/plan"
 	"viewd/internal/row"
 )
-
-// Match adds a boolean to each row of Input: whether some row of Set has equal
-// Keys. The keys cannot fail, and no two rows of Set have the same.
-type Match struct {
-	Input, Set plan.Node
-	Keys       []plan.JoinKey
-}
 
 // Keyed is Input, with the knowledge that its first Width columns are a key.
 type Keyed struct {
@@ -35,18 +26,10 @@ type Published struct {
 }
 
 // Types implements plan.Node.
-func (n *Match) Types() []row.Type {
-	return append(slices.Clip(n.Input.Types()), row.Type{Kind: row.Boolean})
-}
-
-// Types implements plan.Node.
 func (n *Keyed) Types() []row.Type { return n.Input.Types() }
 
 // Types implements plan.Node.
 func (n *Published) Types() []row.Type { return n.Query.Types() }
-
-// Inputs implements plan.Node.
-func (n *Match) Inputs() []plan.Node { return []plan.Node{n.Input, n.Set} }
 
 // Inputs implements plan.Node.
 func (n *Keyed) Inputs() []plan.Node { return []plan.Node{n.Input} }
@@ -79,6 +62,19 @@ func Where(input plan.Node, conditions ...*expr.Expr) plan.Node {
 
 // OneRow is one row of no columns.
 func OneRow() *plan.Values { return &plan.Values{Rows: [][]*expr.Expr{{}}} }
+
+// GivesOneRow reports whether a node plainly has exactly one row.
+func GivesOneRow(node plan.Node) bool {
+	switch n := node.(type) {
+	case *plan.Project, *Keyed:
+		return GivesOneRow(n.Inputs()[0])
+	case *plan.Aggregate:
+		return n.Scalar
+	case *plan.Values:
+		return len(n.Rows) == 1
+	}
+	return false
+}
 
 // Walk lists the nodes that root reaches, each once and after its inputs.
 func Walk(root plan.Node) []plan.Node {

@@ -94,8 +94,6 @@ func Over(node plan.Node, inputs ...plan.Node) plan.Node {
 		return &plan.Repeat{Input: inputs[0]}
 	case *plan.During:
 		return edited(n, func(n *plan.During) { n.Input = inputs[0] })
-	case *Match:
-		return &Match{Input: inputs[0], Set: inputs[1], Keys: n.Keys}
 	case *Keyed:
 		return edited(n, func(n *Keyed) { n.Input = inputs[0] })
 	case *OuterJoin:
@@ -139,8 +137,6 @@ func WithExprs(node plan.Node, change func(*expr.Expr) *expr.Expr) plan.Node {
 		return &plan.Expand{Input: n.Input, Call: call, Ordinality: n.Ordinality}
 	case *plan.During:
 		return &plan.During{Input: n.Input, From: c.optional(n.From), Until: c.optional(n.Until)}
-	case *Match:
-		return &Match{Input: n.Input, Set: n.Set, Keys: Each(n.Keys, c.joinKey)}
 	case *OuterJoin:
 		return edited(n, func(n *OuterJoin) { n.On = c.all(n.On) })
 	case *Apply:

@@ -65,6 +65,14 @@ func (p *pruner) standIn(node plan.Node) (input plan.Node, start int) {
 		if _, calls := split(p.wanted[n], width(n.Input)); len(calls) == 0 {
 			return n.Input, 0
 		}
+	case *plan.Join:
+		left, right := split(p.wanted[n], width(n.Left))
+		if len(n.Keys) == 0 && len(right) == 0 && logical.GivesOneRow(n.Right) {
+			return n.Left, 0
+		}
+		if len(n.Keys) == 0 && len(left) == 0 && logical.GivesOneRow(n.Left) {
+			return n.Right, width(n.Left)
+		}
 	case *logical.OuterJoin:
 		left, right := split(p.wanted[n], width(n.Left))
 		if !n.KeepRight && len(right) == 0 && p.known.Of(n.Right).Unique(logical.RightKeys(n.Keys())) {

@@ -46,12 +46,6 @@ func (p *pusher) pushInto(node plan.Node, conditions []*expr.Expr) plan.Node {
 		return p.joins(node, conditions)
 	case *logical.Keyed:
 		return p.push(n.Input, conditions)
-	case *logical.Match:
-		below, above := through(conditions, expr.Columns(n.Input.Types()))
-		if p.known == nil {
-			return where(logical.Over(n, p.push(n.Input, below), p.push(n.Set, nil)), above)
-		}
-		return where(lowerMatch(p.push(n.Input, below), p.push(n.Set, nil), n.Keys), above)
 	case *logical.Apply:
 		below, above := through(conditions, expr.Columns(n.Input.Types()))
 		return where(logical.Over(n, p.push(n.Input, below), p.push(n.Sub, nil)), above)
@@ -182,10 +176,3 @@ func cheap(e *expr.Expr, spare *int) bool {
 }
 
 func isFree(e *expr.Expr) bool { return e.Op == expr.OpColumn || e.Op == expr.OpConst }
-
-// lowerMatch finds the matched rows by a join, and the others by subtracting those.
-func lowerMatch(input, set plan.Node, keys []plan.JoinKey) plan.Node {
-	matched := logical.Truncate(&plan.Join{Left: input, Right: set, Keys: keys}, width(input))
-	found, missing := logical.Extend(matched, expr.Bool(true)), logical.Extend(without(input, matched), expr.Bool(false))
-	return &plan.Union{Columns: found.Types(), Parts: []plan.Node{found, missing}}
-}

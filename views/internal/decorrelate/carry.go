@@ -8,19 +8,6 @@ import (
 	"viewd/views/internal/logical"
 )
 
-// bind replaces each outer value of this name in e.
-func bind(e *expr.Expr, name string, replace func(outer *expr.Expr) *expr.Expr) *expr.Expr {
-	if e.Op == expr.OpOuter && e.Name == name {
-		return replace(e)
-	}
-	if len(e.Args) == 0 {
-		return e
-	}
-	bound := *e
-	bound.Args = logical.Each(e.Args, func(arg *expr.Expr) *expr.Expr { return bind(arg, name, replace) })
-	return &bound
-}
-
 func reads(e *expr.Expr, name string) bool {
 	return logical.Contains(e, func(part *expr.Expr) bool { return part.Op == expr.OpOuter && part.Name == name })
 }
