@@ -235,6 +235,8 @@ func TestQueriesThatPlanTooLargeAreRefused(t *testing.T) {
 	for want, sql := range map[string]string{
 		"at most 128 tables":           "SELECT 1 FROM goats" + strings.Repeat(", (SELECT)", 128),
 		"at most 128 subqueries":       "SELECT 1 WHERE true" + numbered(" AND 1 IN (SELECT %d)", 129),
+		"at most 4096 aggregates":      "SELECT coalesce(0" + numbered(", sum(tag + %d)", 4097) + ") FROM goats",
+		"subqueries once written out":  "SELECT " + strings.Repeat("(SELECT variance(tag + ", 30) + "1" + strings.Repeat(") FILTER (WHERE tag > 0) FROM goats)", 30),
 		"at most 256 grouping sets":    "SELECT 1 FROM goats GROUP BY CUBE (tag" + numbered(", tag + %d", 100) + ")",
 		"at most 64 different windows": "SELECT 1" + numbered(" + rank() OVER (ORDER BY tag + %d)", 65) + " FROM goats",
 		"at most 16 comparisons":       "SELECT 1 FROM bleats WHERE false" + numbered(" OR heard > now() - interval '%d days'", 17),

@@ -12,7 +12,7 @@ import (
 
 // FuzzCompile holds any SQL to a sound plan or a mistake with a position.
 func FuzzCompile(f *testing.F) {
-	for _, name := range []string{"names", "recursion", "options"} {
+	for _, name := range []string{"names", "recursion", "options", "keys", "refused"} {
 		cases, err := os.ReadFile("testdata/" + name + ".txt")
 		if err != nil {
 			f.Fatal(err)

@@ -124,6 +124,7 @@ type statement struct {
 
 	name          string
 	applies       int                    // that it has named
+	answered      int                    // the weight of the subqueries that its stages have added
 	lastClock     int32                  // where the latest comparison with the clock stands
 	subqueryNames map[*pg.SubLink]string // of each scalar subquery's column
 }

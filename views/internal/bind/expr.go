@@ -26,6 +26,10 @@ func (b *block) expr(node *pg.Node) (*expr.Expr, error) {
 		}
 		return nil, b.locate(at, err)
 	}
+	if len(b.slots) > maxSlots {
+		return nil, b.mistakef(b.slots[maxSlots].at, "a SELECT can have at most %d aggregates, window functions and the like", maxSlots).
+			Hintf("move parts of it into views")
+	}
 	if b.size(e) > maxExprSize {
 		return nil, b.mistakef(parse.Location(node, b.start), "the expression has more than %d parts once written out", maxExprSize).
 			Hintf("compute its inner parts in a subquery")

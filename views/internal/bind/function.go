@@ -84,6 +84,9 @@ func (b *block) arguments(name string, call *pg.FuncCall) ([]*expr.Expr, error) 
 	switch {
 	case name == "make_interval" && len(call.Args) <= len(intervalParts):
 		return b.intervalArguments(call.Args)
+	case name == "count" && len(call.Args) == 1 && call.Args[0].GetRowExpr() != nil:
+		arg, err := b.countedRow(call.Args[0])
+		return []*expr.Expr{arg}, err
 	case name == "count" && len(call.Args) == 1 && !call.AggDistinct:
 		arg, err := b.counted(call.Args[0])
 		return []*expr.Expr{arg}, err

@@ -128,11 +128,12 @@ func joined(a *aggregation) *expr.Expr {
 		return nil
 	}
 	values, delimiters := a.collect(a.cast(a.args[0], t)), a.cast(a.args[1], t)
-	if isConstant(delimiters) {
+	switch {
+	case isConstant(delimiters):
 		delimiters = a.folded(delimiters)
-	} else if a.distinct {
+	case a.distinct:
 		return a.keep(nil, errors.New("string_agg with DISTINCT and a delimiter that is not constant is not supported"))
-	} else {
+	default:
 		delimiters = a.collect(delimiters)
 	}
 	return a.keep(expr.Finish(a.name, values, delimiters))

@@ -8,8 +8,12 @@ import (
 	"viewd/internal/row"
 )
 
-// firstSlot is the column number that stands for a block's first slot.
-const firstSlot = 1 << 30
+const (
+	// firstSlot is the column number that stands for a block's first slot.
+	firstSlot = 1 << 30
+	// maxSlots bounds a block's slots, since each is compared with all those before it.
+	maxSlots = 4096
+)
 
 // slot is a part of an expression that takes more than one row to compute. One of the
 // fields after operands is set.

@@ -16,9 +16,9 @@ import (
 const (
 	// maxSubqueries bounds the joins that one SELECT's subqueries stack up.
 	maxSubqueries = 128
-	// maxApplies bounds the subqueries within a correlated one. Some expressions need a
+	// maxApplies bounds a statement's subqueries as a tree. Some expressions need a
 	// subquery twice, so nesting them grows it exponentially.
-	maxApplies = 4096
+	maxApplies = 1024
 )
 
 // subquery is a query in an expression. Its slot's operands are its params, then the probes of its test.
@@ -29,6 +29,7 @@ type subquery struct {
 	node    plan.Node
 	name    string // under which node reads its params
 	params  int
+	weight  int        // it and the subqueries within it, as a tree
 	test    *expr.Expr // for Any: over the probes, then node's columns
 }
 
@@ -39,11 +40,13 @@ func (s *subquery) same(other *subquery) bool {
 // subqueryOf binds a link's query. The slot that it gives still lacks a kind.
 func (b *block) subqueryOf(link *pg.SubLink) (*relation, slot, error) {
 	via := &correlation{name: b.newName(), scope: b.scope, block: b}
+	before := b.answered
+	defer func() { b.answered = before }()
 	r, err := b.query(link.Subselect.GetSelectStmt(), &frame{parent: b.frame, outer: []*correlation{via}, extended: true})
 	if err != nil {
 		return nil, slot{}, err
 	}
-	sub := &subquery{written: link, node: r.node, name: via.name, params: len(via.params)}
+	sub := &subquery{written: link, node: r.node, name: via.name, params: len(via.params), weight: 1 + b.answered - before}
 	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
 		if sub.node, err = collected(r); err != nil {
 			return nil, slot{}, err
@@ -99,9 +102,9 @@ func collected(r *relation) (plan.Node, error) {
 		return nil, errDimensions
 	}
 	call := collect(element)
-	call.OrderBy = r.order
+	call.OrderBy, call.Type = r.order, element.Type.Array()
 	var f formula
-	array := f.keep(expr.Coalesce(expr.Column(0, call.Type), expr.Literal("{}")))
+	array := f.keep(expr.Coalesce(expr.Column(0, call.Type), f.cast(expr.Literal("{}"), call.Type)))
 	all := &plan.Aggregate{Input: cmp.Or(r.sortable, r.node), Calls: []plan.AggregateCall{call}, Scalar: true}
 	return &plan.Project{Input: all, Exprs: []*expr.Expr{array}}, f.err
 }
@@ -145,16 +148,16 @@ func (st *stage) answer(s slot, under skips) *expr.Expr {
 		return st.keep(nil, b.mistakef(s.at, "a SELECT can have at most %d subqueries in its expressions", maxSubqueries).
 			Hintf("move parts of it into views"))
 	}
+	if b.answered += sub.weight; b.answered > maxApplies {
+		return st.keep(nil, b.mistakef(s.at, "the statement has more than %d subqueries once written out", maxApplies).
+			Hintf("join some of them in FROM, or move them into views"))
+	}
 	operands := st.fillAll(s.operands, under)
 	apply := &logical.Apply{Input: st.node, Sub: sub.node, Kind: sub.kind, Name: b.newName(), When: st.reached(under)}
 	if sub.params > 0 {
 		apply.Sub = outer.Replace(sub.node, sub.name, func(param *expr.Expr) *expr.Expr {
 			return asOuter(operands[param.Index], apply.Name)
 		})
-	}
-	if sub.params > 0 && countApplies(apply.Sub) > maxApplies {
-		return st.keep(nil, b.mistakef(s.at, "the subquery holds more than %d others once written out", maxApplies).
-			Hintf("join some of them in FROM"))
 	}
 	if probes, width := operands[sub.params:], st.width(); sub.test != nil {
 		apply.Test = sub.test.Substitute(func(c *expr.Expr) *expr.Expr {
@@ -170,14 +173,4 @@ func (st *stage) answer(s slot, under skips) *expr.Expr {
 	}
 	tooMany := expr.Raise("more than one row returned by a subquery used as an expression", added[1].Type)
 	return st.keep(expr.Case(added[0], tooMany, added[1]))
-}
-
-func countApplies(root plan.Node) int {
-	count := 0
-	for _, node := range logical.Walk(root) {
-		if _, ok := node.(*logical.Apply); ok {
-			count++
-		}
-	}
-	return count
 }

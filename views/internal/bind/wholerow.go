@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/expr"
+	"viewd/internal/row"
 	"viewd/views/internal/parse"
 )
 
@@ -58,6 +59,21 @@ func (b *block) counted(node *pg.Node) (*expr.Expr, error) {
 	}
 	// It reads the table, since that decides which query the count belongs to.
 	return expr.IsNull(b.mention(table.columns[0], via, at)), nil
+}
+
+// countedRow binds the row of count(DISTINCT (a, b)) as a value that is equal exactly where the row is.
+func (b *block) countedRow(node *pg.Node) (*expr.Expr, error) {
+	fields, err := b.fields(node)
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range fields {
+		// As jsonb, JSON's null would pass for NULL, and 24 hours would not for a day.
+		if kind := field.Type.Kind.Element(); kind == row.JSONB || kind == row.Interval {
+			return nil, b.unsupported(parse.Location(node, b.start), "counting rows that hold the type "+kind.String())
+		}
+	}
+	return expr.Call("jsonb_build_array", fields...)
 }
 
 // witness is a column that is NULL only where an outer join has found no row of its table.
