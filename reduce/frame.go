@@ -8,8 +8,11 @@ import (
 	"viewd/internal/row"
 )
 
-// frame returns the rows that one row's frame starts at and ends before.
-func (w *Windows) frame(f *plan.Frame, at int) (start, end int) {
+// frame returns the rows that the next row's frame, for one call, starts at and ends
+// before. As in PostgreSQL, neither moves back, though a month before the 31st may be
+// earlier than a month before the 30th.
+func (w *Windows) frame(index, at int) (start, end int) {
+	f, last := &w.calls[index].Frame, &w.frames[index]
 	start, end = 0, len(w.rows)
 	if f.Start.Kind != plan.Unbounded {
 		start = w.bound(f, &f.Start, at, 0)
@@ -17,7 +20,8 @@ func (w *Windows) frame(f *plan.Frame, at int) (start, end int) {
 	if f.End.Kind != plan.Unbounded {
 		end = w.bound(f, &f.End, at, 1)
 	}
-	return start, max(start, end)
+	last[0], last[1] = max(last[0], start), max(last[1], end)
+	return last[0], max(last[0], last[1])
 }
 
 // bound returns the first row at a bound, or with past set to 1, the first after it.
@@ -83,7 +87,7 @@ func (s *slider) clear(at int) {
 
 func (s *slider) appendResult(dst []byte, w *Windows, start, end int) (_ []byte, err error) {
 	if !s.known || start != s.start || end != s.end {
-		if start < s.start || end < s.end || start > s.end {
+		if start > s.end {
 			s.clear(start)
 		}
 		for ; s.end < end; s.end++ {
@@ -109,11 +113,18 @@ func (s *slider) change(w *Windows, at int, diff int64) {
 			s.candidates = s.candidates[1:]
 		}
 	default:
-		for len(s.candidates) > 0 && !beats(s.call, w.value(s.call.Arg, s.candidates[len(s.candidates)-1]), d) {
+		for len(s.candidates) > 0 && !s.outlasts(w.value(s.call.Arg, s.candidates[len(s.candidates)-1]), d) {
 			s.candidates = s.candidates[:len(s.candidates)-1]
 		}
 		s.candidates = append(s.candidates, at)
 	}
+}
+
+// outlasts reports whether an earlier value beats a later one. Of equal ones, such as 1.0
+// and 1.00, PostgreSQL takes the later.
+func (s *slider) outlasts(earlier, later row.Datum) bool {
+	order := row.Compare(s.call.Arg.Type.Kind, earlier, later)
+	return order != 0 && (order < 0) == (s.call.Func == plan.Min)
 }
 
 func (s *slider) compute(dst []byte, w *Windows) ([]byte, error) {

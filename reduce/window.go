@@ -26,6 +26,7 @@ type Windows struct {
 	inputs     int // how many of a row's fields are passed on
 	descending bool
 	sliders    []slider
+	frames     [][2]int // the last row's, by call
 
 	// The partition, with one entry for each copy of a row.
 	rows        [][]byte
@@ -39,7 +40,7 @@ type Windows struct {
 // NewWindows returns Windows whose output is a failure field, the first inputs fields of
 // the row, and a field for each call. descending is the direction of the first ORDER BY term.
 func NewWindows(calls []plan.WindowCall, inputs int, descending bool) *Windows {
-	w := &Windows{calls: calls, inputs: inputs, descending: descending}
+	w := &Windows{calls: calls, inputs: inputs, descending: descending, frames: make([][2]int, len(calls))}
 	for i := range calls {
 		w.sliders = append(w.sliders, newSlider(&calls[i]))
 	}
@@ -60,6 +61,7 @@ func (w *Windows) Evaluate(values []Count, emit func(out []byte)) {
 		emit(appendFailure(w.out[:0], hugePartitionNotice))
 		return
 	}
+	clear(w.frames)
 	for i := range w.sliders {
 		w.sliders[i].clear(0)
 	}
@@ -139,10 +141,10 @@ func (w *Windows) appendResult(dst []byte, index, at int) ([]byte, error) {
 	case plan.Lag, plan.Lead:
 		return row.Append(dst, w.neighbour(call, at)), nil
 	case plan.Aggregated:
-		start, end := w.frame(&call.Frame, at)
+		start, end := w.frame(index, at)
 		return w.sliders[index].appendResult(dst, w, start, end)
 	}
-	d, err := w.framed(call, at)
+	d, err := w.framed(index, at)
 	return row.Append(dst, d), err
 }
 
@@ -186,9 +188,9 @@ func (w *Windows) neighbour(call *plan.WindowCall, at int) row.Datum {
 }
 
 // framed is first_value, last_value or nth_value.
-func (w *Windows) framed(call *plan.WindowCall, at int) (row.Datum, error) {
-	start, end := w.frame(&call.Frame, at)
-	chosen := start
+func (w *Windows) framed(index, at int) (row.Datum, error) {
+	start, end := w.frame(index, at)
+	call, chosen := &w.calls[index], start
 	switch call.Func {
 	case plan.LastValue:
 		chosen = max(start, end-1)

@@ -164,3 +164,15 @@ func TestRowsWhoseTimeIsOverLeaveNoState(t *testing.T) {
 		}
 	}
 }
+
+// The answers are PostgreSQL's.
+func TestWindowsWhereTheOrderOfEvaluationShows(t *testing.T) {
+	f := flowtest.New(t, `
+		CREATE MATERIALIZED VIEW months WITH (envelope = 'diff') AS SELECT t::date, count(*) OVER (ORDER BY t RANGE '1 month' PRECEDING)
+		  FROM (VALUES (timestamp '2024-02-29 12:00'), ('2024-03-30 20:00'), ('2024-03-31 05:00')) v (t);
+		CREATE MATERIALIZED VIEW scales WITH (envelope = 'diff') AS SELECT i, max(x) OVER (ORDER BY i)
+		  FROM (VALUES (1, 1), (2, 1.00), (3, 1)) v (i, x)`, dataflow.Config{})
+	f.Step()
+	f.Expect("months", "2024-02-29 1", "2024-03-30 1", "2024-03-31 2") // a frame never moves back
+	f.Expect("scales", "1 1", "2 1.00", "3 1")                         // the later of equal values wins
+}
