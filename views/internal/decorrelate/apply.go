@@ -92,21 +92,6 @@ func (c caller) inRows(e *expr.Expr, start int) *expr.Expr {
 	return outer.ReplaceIn(logical.Shift(e, start), c.name, func(ref *expr.Expr) *expr.Expr { return expr.Column(ref.Index, ref.Type) })
 }
 
-// guarded keeps e from failing on a row that does not ask.
-func (c caller) guarded(e *expr.Expr) *expr.Expr {
-	if c.when == nil || !e.CanFail() {
-		return e
-	}
-	return &expr.Expr{Op: expr.OpCase, Type: e.Type, Args: []*expr.Expr{c.when, e, expr.Const(nil, e.Type)}}
-}
-
-func (c caller) asking() plan.Node {
-	if c.when == nil {
-		return c.rows
-	}
-	return logical.Where(c.rows, c.when)
-}
-
 // lateral follows each row of left with each of the subquery's. What the subquery
 // does last, a row at a time, is done to the joined rows instead.
 func (c caller) lateral(left, sub plan.Node) plan.Node {
@@ -234,31 +219,6 @@ func emptyWith(node plan.Node) plan.Node {
 		}
 	}
 	return node
-}
-
-// maxGated bounds the nodes of a subquery that is gated. Gating copies it, and so could double a plan at each level of views.
-const maxGated = 1000
-
-// gated keeps the parts of a subquery that read no outer value from failing while no row asks.
-func (c caller) gated(sub plan.Node) plan.Node {
-	if c.when == nil {
-		return sub
-	}
-	dependent := dependents(sub, c.name)
-	needsGate := func(n plan.Node) bool { return !dependent[n] && logical.CanFail(n) }
-	if len(dependent) > maxGated || !slices.ContainsFunc(logical.Walk(sub), needsGate) {
-		return sub
-	}
-	gate := &plan.Aggregate{Input: c.asking()}
-	return logical.Transform(sub, func(old, node plan.Node) plan.Node {
-		if !needsGate(old) {
-			return node
-		}
-		if values, ok := node.(*plan.Values); ok {
-			return valuesFor(gate, values.Rows, values.Columns)
-		}
-		return logical.Over(node, logical.Each(node.Inputs(), func(input plan.Node) plan.Node { return logical.Cross(input, gate) })...)
-	})
 }
 
 // valuesFor computes some rows from each row of input.

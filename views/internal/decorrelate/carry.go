@@ -12,6 +12,8 @@ func reads(e *expr.Expr, name string) bool {
 	return logical.Contains(e, func(part *expr.Expr) bool { return part.Op == expr.OpOuter && part.Name == name })
 }
 
+func readsOuter(n plan.Node) bool { return slices.ContainsFunc(logical.Exprs(n), logical.Correlated) }
+
 // dependents finds the nodes under root whose rows vary with the outer row of this name.
 func dependents(root plan.Node, name string) map[plan.Node]bool {
 	nodes, dependent := logical.Walk(root), map[plan.Node]bool{}

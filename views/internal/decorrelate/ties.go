@@ -21,8 +21,7 @@ func untie(sub plan.Node, name string, dependent map[plan.Node]bool) (plan.Node,
 	u := &untier{name: name, dependent: dependent, shared: logical.Shared(sub)}
 	node, ties := u.untie(sub)
 	// The values of a query further out would have to meet all those rows too.
-	correlated := func(n plan.Node) bool { return slices.ContainsFunc(logical.Exprs(n), logical.Correlated) }
-	return node, ties, !u.failed && !slices.ContainsFunc(logical.Walk(node), correlated)
+	return node, ties, !u.failed && !slices.ContainsFunc(logical.Walk(node), readsOuter)
 }
 
 func (u *untier) untie(node plan.Node) (plan.Node, []tie) {

@@ -68,6 +68,9 @@ func GivesOneRow(node plan.Node) bool {
 	switch n := node.(type) {
 	case *plan.Project, *Keyed:
 		return GivesOneRow(n.Inputs()[0])
+	case *plan.Join:
+		totals, ok := n.Right.(*plan.Aggregate)
+		return ok && totals.Scalar && len(n.Keys) == 0 && GivesOneRow(n.Left)
 	case *plan.Aggregate:
 		return n.Scalar
 	case *plan.Values:
