@@ -61,7 +61,13 @@ func (p *printer) nameColumns(n plan.Node) (names []string) {
 	case *plan.Fixpoint:
 		return numbered(n.Recursion.Name+".", len(n.Types()))
 	case *plan.Project:
-		return formatAll(n.Exprs, p.columns(n.Input))
+		names = formatAll(n.Exprs, p.columns(n.Input))
+		for i, e := range n.Exprs {
+			if e.Op == expr.OpConst { // a union may put other values beside it
+				names[i] = fmt.Sprint("column", i+1)
+			}
+		}
+		return names
 	case *plan.Join:
 		return slices.Concat(p.columns(n.Left), p.columns(n.Right))
 	case *plan.Aggregate:

@@ -27,7 +27,7 @@ func (o *Optimizer) Plan(view *logical.Published) plan.Node {
 	if o.planned[view] != nil {
 		return o.planned[view]
 	}
-	node, known := view.Query, facts.Analysis{}
+	node, known := computeLate(view.Query), facts.Analysis{}
 	if has[*logical.Apply](node) {
 		// A subquery's input gets a second reader, and then no condition can enter it.
 		node = decorrelate.Plan(pushConditions(node), known)
