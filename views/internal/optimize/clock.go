@@ -28,6 +28,10 @@ func onClock(condition *expr.Expr) bool {
 	return len(condition.Args) == 2 && condition.Args[1].Op == expr.OpOuter && condition.Args[1].Name == clockName
 }
 
+func onOuterRow(condition *expr.Expr) bool {
+	return !onClock(condition) && logical.Correlated(condition)
+}
+
 // canFail knows that only bounds which cannot fail become conditions.
 func canFail(condition *expr.Expr) bool { return !onClock(condition) && condition.CanFail() }
 

@@ -54,6 +54,10 @@ func (p *pusher) pushInto(node plan.Node, conditions []*expr.Expr) plan.Node {
 	case *plan.Window:
 		return p.window(n, conditions)
 	case *plan.During:
+		// Below it, an outer value could bring a recursion's rows, which a During cannot take.
+		if i := slices.IndexFunc(conditions, onOuterRow); i >= 0 {
+			return where(p.pushInto(n, slices.Delete(slices.Clone(conditions), i, i+1)), conditions[i:i+1])
+		}
 		if safe := logical.WithoutOverflow(n); !logical.CanFail(safe) {
 			return p.push(n.Input, slices.Concat(conditions, clockConditions(safe)))
 		}
