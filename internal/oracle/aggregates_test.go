@@ -2,11 +2,15 @@ package oracle
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-var groupAggregates = slices.Concat(plainAggregates, orderedAggregates)
+var (
+	groupAggregates = slices.Concat(plainAggregates, orderedAggregates)
+	tableColumn     = regexp.MustCompile(`^r\d+\.[a-z]+$`)
+)
 
 func (g *generator) aggregateOf(s scope, k kind) (sql string, ok bool) {
 	candidates := those(groupAggregates, func(f typedForm) bool { return f.kind.fits(k) })
@@ -70,6 +74,7 @@ func (g *generator) grouped(in rows) rows {
 		out.sql += " GROUP BY ()"
 	case determined == nil && g.oneIn(4):
 		out.sql += " GROUP BY " + g.groupingSets(names)
+		out.unsortable = slices.ContainsFunc(names, func(name string) bool { return !tableColumn.MatchString(name) })
 		level := column{"grouping(" + list(names) + ")", integer, true}
 		out.scope.own, out.identity = append(out.scope.own, level), append(out.identity, level)
 	default:

@@ -48,6 +48,9 @@ type rows struct {
 	scope    scope
 	identity []column
 	keyed    []source
+	// unsortable marks grouping sets over expressions. PostgreSQL 15 drops a sort key that it can
+	// prove constant or equal to another, though a grouping set may have made one of them NULL.
+	unsortable bool
 }
 
 func list(items []string) string { return strings.Join(items, ", ") }
@@ -152,7 +155,7 @@ func (g *generator) filtered(s scope) rows {
 	if len(conditions) > 0 {
 		from.sql += " WHERE " + strings.Join(conditions, " AND ")
 	}
-	return rows{"FROM " + from.sql, s, from.identity, from.keyed}
+	return rows{sql: "FROM " + from.sql, scope: s, identity: from.identity, keyed: from.keyed}
 }
 
 func (g *generator) selection(s scope, wanted []kind) relation {
@@ -162,7 +165,7 @@ func (g *generator) selection(s scope, wanted []kind) relation {
 		in = g.grouped(in)
 	}
 	var windows []column
-	if g.oneIn(5) || g.size == long && g.oneIn(2) {
+	if !in.unsortable && (g.oneIn(5) || g.size == long && g.oneIn(2)) {
 		var clause string
 		windows, clause = g.windowCalls(in)
 		in.sql += clause
@@ -176,7 +179,7 @@ func (g *generator) selection(s scope, wanted []kind) relation {
 	for i, name := range numbered("c", len(outputs)) {
 		named[i] = outputs[i].sql + " AS " + name
 	}
-	distinct, ending := g.ending(in.scope, len(outputs), expands)
+	distinct, ending := g.ending(in, len(outputs), expands)
 	return relation{sql: "SELECT " + distinct + list(named) + " " + in.sql + ending, kinds: each(outputs, func(c column) kind { return c.kind })}
 }
 
@@ -202,10 +205,11 @@ func (g *generator) outputs(in rows, windows []column, wanted []kind) (outputs [
 }
 
 // ending is what follows SELECT, and what ends the query, to keep only some of its rows.
-func (g *generator) ending(s scope, width int, expands bool) (distinct, ending string) {
+func (g *generator) ending(in rows, width int, expands bool) (distinct, ending string) {
 	defer g.part("ending")()
+	s := in.scope
 	switch choice := g.intN(20); {
-	case choice < 13:
+	case choice < 13 || in.unsortable:
 		return "", ""
 	case choice < 15:
 		return "DISTINCT ", ""
