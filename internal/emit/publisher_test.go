@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"viewd/arrange"
 	"viewd/ingest"
@@ -54,7 +55,7 @@ func (r *rig) apply(changes ...string) {
 	}
 	r.epoch++
 	outcome := r.tables.Apply(r.epoch, []topic.Chunk{chunk})
-	if err := r.flow.Step(r.epoch); err != nil || outcome.Stop != nil {
+	if err := r.flow.Step(r.epoch, time.Time{}); err != nil || outcome.Stop != nil {
 		r.t.Fatal(err, outcome.Stop)
 	}
 	r.Accrue(r.epoch)
