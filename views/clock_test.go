@@ -60,3 +60,44 @@ func TestClockFiltersAgreeWithPlainComparisons(t *testing.T) {
 		}
 	}
 }
+
+// TestClockInJoinsAndHaving holds each query to the same one with the time read from a table.
+func TestClockInJoinsAndHaving(t *testing.T) {
+	queries := []string{
+		"SELECT owner FROM events GROUP BY owner HAVING max(at) > now() - interval '1 hour'",
+		"SELECT owner FROM events GROUP BY ROLLUP (owner) HAVING min(at) + interval '1 hour' > now() OR count(*) = 1",
+		"SELECT count(*) FROM events HAVING bool_or(at > now())",
+		"SELECT id, (SELECT count(*) FROM events WHERE owner = o.id HAVING max(at) > now()) FROM owners o",
+	}
+	for _, join := range []string{"INNER", "LEFT", "RIGHT", "FULL"} {
+		for _, on := range []string{"at > now() - interval '1 hour'", "(at < now() OR e.id = 1)", "now() BETWEEN since AND at"} {
+			queries = append(queries, fmt.Sprintf("SELECT o.id, e.id AS event FROM owners o %s JOIN events e ON owner = o.id AND %s", join, on))
+		}
+		queries = append(queries, fmt.Sprintf("SELECT o.id, e.id AS event FROM events e %s JOIN owners o ON at > now()", join))
+	}
+	sql := `CREATE TABLE events (id int PRIMARY KEY, owner int, at timestamptz); CREATE TABLE owners (id int PRIMARY KEY, since timestamptz);
+		CREATE TABLE clock (id int PRIMARY KEY, t timestamptz);`
+	for i, query := range queries {
+		sql += fmt.Sprintf(`CREATE MATERIALIZED VIEW timed%d WITH (envelope = 'diff') AS %s;
+			CREATE MATERIALIZED VIEW plain%[1]d WITH (envelope = 'diff') AS %[3]s;`, i, query, strings.ReplaceAll(query, "now()", "(SELECT t FROM clock)"))
+	}
+	flow := flowtest.New(t, sql, dataflow.Config{})
+	flow.Send("events", "0", `{"id":0,"owner":1}`)
+	for i := 1; i <= 7; i++ {
+		flow.Send("events", fmt.Sprint(i), fmt.Sprintf(`{"id":%d,"owner":%d,"at":"2032-01-01 0%[1]d:00"}`, i, i/2))
+	}
+	for i := 1; i <= 4; i++ {
+		flow.Send("owners", fmt.Sprint(i), fmt.Sprintf(`{"id":%d,"since":"2032-01-01 0%[1]d:30"}`, i))
+	}
+	for half := range 20 {
+		flow.Clock = time.Date(2032, 1, 1, 0, 30*half, 0, 0, time.UTC)
+		flow.Send("clock", "1", fmt.Sprintf(`{"id":1,"t":%q}`, flow.Clock.Format(time.RFC3339)))
+		flow.Step()
+		for i, query := range queries {
+			timed, plain := fmt.Sprint("timed", i), fmt.Sprint("plain", i)
+			if got, want := flow.Rows(timed), flow.Rows(plain); !maps.Equal(got, want) || flow.View(timed).Errors() > 0 {
+				t.Fatalf("%s at %s: got %v, want %v with no errors", query, flow.Clock, got, want)
+			}
+		}
+	}
+}

@@ -19,6 +19,7 @@ const (
 	canonicalName = "$canonical"
 	publishedName = "$published"
 	midnightName  = "$midnight"
+	laterName     = "$later"
 	raiseName     = "$raise"
 	fitName       = "$fit"
 )

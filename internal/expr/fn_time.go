@@ -9,7 +9,7 @@ import (
 
 func timeSignatures() []signature {
 	list := slices.Concat(timeArithmeticSignatures(), extractSignatures(), truncationSignatures(), zoneSignatures(),
-		timeMakerSignatures(), timeFormatSignatures(), dateCastSignatures(), overlapsSignatures())
+		timeMakerSignatures(), timeFormatSignatures(), dateCastSignatures(), overlapsSignatures(), saturatingSignatures())
 	for _, k := range timestampKinds() {
 		list = append(list, rival("age", k), signature{
 			name: "age", params: kinds{k, k}, result: row.Interval, fails: always, impl: strictBinary(betweenTimestamps(datetime.Age)),

@@ -105,6 +105,8 @@ func callString(name string, args []string) string {
 		return "ARRAY[" + strings.Join(args, ", ") + "]"
 	case name == subscriptName || name == sliceName:
 		return args[0] + "[" + strings.Join(args[1:], ":") + "]"
+	case name == laterName:
+		return callString("+", args)
 	case name == IsNullName:
 		return "(" + args[0] + " " + name + ")"
 	case name == NotDistinctName || name == NotName || isOperator(name):

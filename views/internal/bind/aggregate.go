@@ -49,7 +49,7 @@ func (b *block) aggregate(name string, written *pg.FuncCall) (*expr.Expr, error)
 	if via.block == nil {
 		return nil, b.mistakef(at, "aggregate functions are not allowed in FROM clause of their own query level")
 	}
-	if inner, found := b.find(func(s slot) bool { return s.isSubquery() || s.isAggregate() || s.isWindow() || s.isSet() }, a.exprs(true)...); found {
+	if inner, found := b.find(func(s slot) bool { return s.isSubquery() || s.isAggregate() || s.isWindow() || s.isSet() || s.clock }, a.exprs(true)...); found {
 		return nil, b.unsupported(inner, "more than plain expressions in an aggregate of an outer query")
 	}
 	if written.AggWithinGroup && slices.ContainsFunc(a.args, func(e *expr.Expr) bool { return !isConstant(e) }) {

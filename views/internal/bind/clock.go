@@ -12,14 +12,14 @@ import (
 	"viewd/views/internal/outer"
 )
 
-// maxClockColumns bounds the unions that one WHERE clause stacks up.
+// maxClockColumns bounds the unions that one SELECT or ON stacks up.
 const maxClockColumns = 16
 
 var clockFunctions = []string{"now", "statement_timestamp", "transaction_timestamp"}
 
 // clock binds now(), as a kind. A stage turns the comparison that holds it into a During.
 func (b *block) clock(at int32, kind row.Kind) (*expr.Expr, error) {
-	if b.clause != whereClause {
+	if b.clause != whereClause && b.clause != havingClause && b.clause != onClause {
 		return nil, b.clockMistake(at)
 	}
 	b.clocked = true
@@ -27,8 +27,55 @@ func (b *block) clock(at int32, kind row.Kind) (*expr.Expr, error) {
 }
 
 func (b *block) clockMistake(at int32) error {
-	return b.mistakef(at, "the current time can only be compared with a row's time, in WHERE").
+	return b.mistakef(at, "the current time can only be compared with a row's time, in WHERE, ON or HAVING").
 		Hintf("as in: WHERE seen > now() - interval '5 minutes'; an interval beside now() must be a constant without months")
+}
+
+// checkMonths refuses e if it moves the clock by months. That can run backwards, as from
+// the last hour of March 30 to the first of March 31, so no one period answers it.
+func (b *block) checkMonths(e *expr.Expr) error {
+	if !b.clocked || e.Op != expr.OpCall || e.Name != "+" && e.Name != "-" || len(e.Args) != 2 {
+		return nil
+	}
+	for i, by := range e.Args {
+		var test clockTest
+		var f formula
+		if !isOneOf(by, row.Interval) || !isConstant(by) || !b.solve(&test, e.Args[1-i]) {
+			continue
+		}
+		if value := f.folded(by).Value; value != nil && row.SpanOf(value).Months != 0 {
+			return b.mistakef(test.at, "an interval with months or years cannot be added to or subtracted from the current time").
+				Hintf("move it to the row's side, as in x + interval '1 month' > now(), which differs at the ends of months; or count in days")
+		}
+	}
+	return nil
+}
+
+// filterSide applies to a join's input the conjuncts that hold the clock and read nothing
+// of the other input, and returns the rest. The join must not keep that input's unmatched rows.
+func (b *block) filterSide(side joinInput, conjuncts []*expr.Expr) (plan.Node, []*expr.Expr, error) {
+	st := b.newStage(side.node)
+	width := st.width()
+	for i, t := range side.node.Types() {
+		st.bind(expr.Column(side.start+i, t), expr.Column(i, t))
+	}
+	var rest []*expr.Expr
+	for _, conjunct := range conjuncts {
+		clocked, foreign := false, false
+		conjunct.EachColumn(func(i int) {
+			if i >= firstSlot && b.slots[i-firstSlot].clock {
+				clocked = true
+			} else if i < side.start || i >= side.start+width {
+				foreign = true
+			}
+		})
+		if clocked && !foreign {
+			st.filter(conjunct)
+		} else {
+			rest = append(rest, conjunct)
+		}
+	}
+	return st.truncated(width), rest, st.err
 }
 
 func (b *block) valueFunction(written *pg.SQLValueFunction) (*expr.Expr, error) {
@@ -82,7 +129,7 @@ func (st *stage) filterByClock(condition *expr.Expr) bool {
 func (st *stage) clockColumn(test clockTest, under skips) *expr.Expr {
 	b := st.block
 	if b.clockColumns++; b.clockColumns > maxClockColumns {
-		return st.keep(nil, b.mistakef(test.at, "a WHERE clause can have at most %d comparisons with the current time under OR, NOT or CASE", maxClockColumns))
+		return st.keep(nil, b.mistakef(test.at, "a query can have at most %d comparisons with the current time under OR, NOT or CASE", maxClockColumns))
 	}
 	return st.extend(logical.Phases(st.period(test, under), test.operator != "<>"))[0]
 }

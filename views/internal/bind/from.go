@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/plan"
+	"viewd/views/internal/catalog"
 	"viewd/views/internal/logical"
 	"viewd/views/internal/parse"
 )
@@ -83,7 +84,10 @@ func (b *block) subselect(sub *pg.RangeSubselect) (*fromItem, error) {
 
 // namedRelation passes over ONLY, since no table has children.
 func (b *block) namedRelation(name *pg.RangeVar) (*fromItem, error) {
-	if err := b.Only(name, name.Location, "relname", "inh", "relpersistence", "alias"); err != nil {
+	if err := b.Only(name, name.Location, "schemaname", "relname", "inh", "relpersistence", "alias"); err != nil {
+		return nil, err
+	}
+	if err := catalog.CheckSchema(name.Schemaname, b.Place(name.Location)); err != nil {
 		return nil, err
 	}
 	r, table, err := b.lookUp(name)
@@ -94,6 +98,9 @@ func (b *block) namedRelation(name *pg.RangeVar) (*fromItem, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c, _ := b.frame.cte(name.Relname); name.Alias == nil && (c == nil || name.Schemaname != "") {
+		item.scope.tables[0].inSchema = true
+	}
 	for i := range item.origins {
 		item.origins[i].table, item.origins[i].index = table, i
 		item.scope.columns[i].notNull = table != nil && table.Columns[i].NotNull
@@ -102,7 +109,7 @@ func (b *block) namedRelation(name *pg.RangeVar) (*fromItem, error) {
 }
 
 func (b *block) lookUp(name *pg.RangeVar) (*relation, *plan.Table, error) {
-	if c, extended := b.frame.cte(name.Relname); c != nil {
+	if c, extended := b.frame.cte(name.Relname); c != nil && name.Schemaname == "" {
 		r, err := c.read(selfReference{at: name.Location, extended: extended, block: b})
 		return r, nil, err
 	}

@@ -143,10 +143,16 @@ func lengthOf(e *expr.Expr, compared bool) (int64, bool) {
 // firstInstant is the first time at which the clock's side has reached value plus some microseconds.
 func (test clockTest) firstInstant(f *formula, value *expr.Expr, past int64) *expr.Expr {
 	instant := func(written string) *expr.Expr { return f.cast(expr.Literal(written), timestamptzType) }
-	if len(test.steps) == 0 && past == 0 && value.Type.Kind != row.Date {
-		return f.cast(value, timestamptzType)
-	}
 	first, shift := f.cast(value, timestamptzType), past
+	if value.Type.Kind != row.Date && !slices.ContainsFunc(test.steps, func(step clockStep) bool { return step.unit != "" }) {
+		for _, step := range test.steps {
+			shift -= step.shift
+		}
+		if shift == 0 {
+			return first
+		}
+		return expr.SaturatingAdd(first, row.Span{Microseconds: shift})
+	}
 	move := func(by row.Span) {
 		if by != (row.Span{}) {
 			first = f.call("+", first, interval(by))

@@ -85,7 +85,7 @@ func (b *block) join(j *pg.JoinExpr) (*fromItem, error) {
 	case len(j.UsingClause) > 0:
 		condition, err = b.joinUsing(p, parse.Names(j.UsingClause), j.JoinUsingAlias, b.After(at, pg.Token_USING))
 	default:
-		condition, err = on.condition(j.Quals, "JOIN/ON", "JOIN conditions")
+		condition, err = on.condition(j.Quals, "JOIN/ON", onClause)
 	}
 	if err == nil {
 		p.node, err = on.joinOn(p, condition)
@@ -109,23 +109,46 @@ func (b *block) join(j *pg.JoinExpr) (*fromItem, error) {
 
 // joinOn joins a pair on a condition of this block, which is nil for a cross join.
 func (b *block) joinOn(p *pairing, condition *expr.Expr) (plan.Node, error) {
-	switch {
-	case !p.keepLeft && !p.keepRight:
+	if !p.keepLeft && !p.keepRight {
 		st := b.newStage(p.product())
 		st.filter(condition)
 		return st.truncated(len(p.origins)), st.err
-	case !p.via.read && len(b.slots) == 0:
-		on := []*expr.Expr{condition}
-		if condition.Op == expr.OpAnd {
-			on = condition.Args
-		}
-		return &logical.OuterJoin{Left: p.left.node, Right: p.right.node, On: on, KeepLeft: p.keepLeft, KeepRight: p.keepRight}, nil
 	}
 	left, right := joinInput{p.left.node, 0}, joinInput{p.right.node, len(p.left.origins)}
+	on := conjunctsOf(condition)
+	var err error
+	if b.clocked && !p.keepLeft {
+		left.node, on, err = b.filterSide(left, on)
+	} else if b.clocked && !p.keepRight {
+		right.node, on, err = b.filterSide(right, on)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(on) == 0 {
+		on = []*expr.Expr{expr.Bool(true)}
+	}
+	if _, slotted := b.find(func(s slot) bool { return s.clock || s.isSubquery() }, on...); !slotted && !p.via.read {
+		return &logical.OuterJoin{Left: left.node, Right: right.node, On: on, KeepLeft: p.keepLeft, KeepRight: p.keepRight}, nil
+	}
+	if condition, err = expr.And(on...); err != nil {
+		return nil, err
+	}
 	if !p.keepRight {
 		return b.leftLateral(left, right, condition, p.via.name)
 	}
 	return b.rightLateral(left, right, condition, p.keepLeft)
+}
+
+func conjunctsOf(condition *expr.Expr) []*expr.Expr {
+	if condition.Op != expr.OpAnd {
+		return []*expr.Expr{condition}
+	}
+	var conjuncts []*expr.Expr
+	for _, arg := range condition.Args {
+		conjuncts = append(conjuncts, conjunctsOf(arg)...)
+	}
+	return conjuncts
 }
 
 // joinInput is one side of a join, and where its columns start in the join's condition.
@@ -147,7 +170,7 @@ func (b *block) leftLateral(kept, other joinInput, condition *expr.Expr, name st
 	return &logical.Apply{Input: kept.node, Sub: logical.Truncate(st.node, len(other.node.Types())), Kind: logical.LeftLateral, Name: name}, st.err
 }
 
-// rightLateral is a right or full join whose condition holds a subquery.
+// rightLateral is a right or full join whose condition holds a subquery or the clock.
 func (b *block) rightLateral(left, right joinInput, condition *expr.Expr, full bool) (plan.Node, error) {
 	left.node, right.node = logical.Extend(left.node), logical.Extend(right.node)
 	marked := joinInput{node: left.node}

@@ -2,10 +2,13 @@ package bind
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/expr"
+	"viewd/views/internal/catalog"
 	"viewd/views/internal/parse"
 	"viewd/views/internal/source"
 )
@@ -22,10 +25,10 @@ func (b *block) levels() [][]*correlation {
 }
 
 // findTable finds the innermost table of a name, if there is one.
-func (b *block) findTable(name string) (*namedTable, *correlation) {
+func (b *block) findTable(name string, inSchema bool) (*namedTable, *correlation) {
 	for _, level := range b.levels() {
 		for _, via := range level {
-			if table := via.scope.table(name); table != nil {
+			if table := via.scope.table(name); table != nil && (table.inSchema || !inSchema) {
 				return table, via
 			}
 		}
@@ -33,13 +36,19 @@ func (b *block) findTable(name string) (*namedTable, *correlation) {
 	return nil, nil
 }
 
-// qualifier finds the table that a name such as t.a or t.* starts with.
+// qualifier finds the table that a name such as t.a, t.* or public.t.a starts with.
 func (b *block) qualifier(ref *pg.ColumnRef) (*namedTable, *correlation, error) {
-	name := parse.Names(ref.Fields)[0]
-	if len(ref.Fields) > 2 {
-		return nil, nil, b.unsupported(ref.Location, "a name with a schema")
+	names := parse.Names(ref.Fields)
+	name, inSchema := names[0], len(ref.Fields) == 3
+	if len(ref.Fields) > 3 {
+		return nil, nil, b.unsupported(ref.Location, "a name with a database")
+	} else if inSchema {
+		if err := catalog.CheckSchema(names[0], b.Place(ref.Location)); err != nil {
+			return nil, nil, err
+		}
+		name = names[1]
 	}
-	if table, via := b.findTable(name); table != nil {
+	if table, via := b.findTable(name, inSchema); table != nil {
 		return table, via, nil
 	}
 	var known []string
@@ -101,7 +110,7 @@ func (b *block) columnRef(ref *pg.ColumnRef) (*expr.Expr, error) {
 	case len(found) == 0:
 		return nil, b.mistakef(ref.Location, "column %s.%s does not exist", table.name, name).Suggest(name, namesOf(table.columns))
 	case len(found) > 1:
-		return nil, b.mistakef(ref.Location, "column reference %q is ambiguous", name)
+		return nil, b.ambiguousColumn(name, ref.Location, nil)
 	default:
 		return b.mention(found[0], via, ref.Location), nil
 	}
@@ -115,12 +124,12 @@ func (b *block) bareColumn(name string, at int32) (*expr.Expr, error) {
 			found = append(found, b.mentionAll(named(via.scope.columns, name), via, at)...)
 		}
 		if len(found) > 1 {
-			return nil, b.mistakef(at, "column reference %q is ambiguous", name)
+			return nil, b.ambiguousColumn(name, at, level)
 		} else if len(found) == 1 {
 			return found[0].value, nil
 		}
 	}
-	if table, via := b.findTable(name); table != nil && table.scalar {
+	if table, via := b.findTable(name, false); table != nil && table.scalar {
 		return b.mention(table.columns[0], via, at), nil
 	} else if table != nil {
 		return nil, b.wholeRowMistake(at)
@@ -129,6 +138,23 @@ func (b *block) bareColumn(name string, at int32) (*expr.Expr, error) {
 		known = append(known, namesOf(via.scope.columns)...)
 	}
 	return nil, b.mistakef(at, "column %q does not exist", name).Suggest(name, known)
+}
+
+// ambiguousColumn names the tables of a level that have the column.
+func (b *block) ambiguousColumn(name string, at int32, level []*correlation) error {
+	mistake := b.mistakef(at, "column reference %q is ambiguous", name)
+	var candidates []string
+	for _, via := range level {
+		for _, t := range via.scope.tables {
+			if len(named(t.columns, name)) == 1 {
+				candidates = append(candidates, strconv.Quote(t.name)+"."+strconv.Quote(name))
+			}
+		}
+	}
+	if len(candidates) < 2 {
+		return mistake.Hintf("several columns have that name; rename one with AS")
+	}
+	return mistake.Hintf("it could be %s", strings.Join(candidates, " or "))
 }
 
 // mention is a column's value as this block reads it, remembered as standing at a location.

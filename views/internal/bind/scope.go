@@ -25,12 +25,13 @@ type scope struct {
 }
 
 type namedTable struct {
-	name    string
-	hides   string // the relation's own name, where name is an alias
-	columns []column
-	at      int32
-	scalar  bool // a function of one column, whose name stands for that column
-	padded  bool // an outer join may put NULLs in its place
+	name     string
+	hides    string // the relation's own name, where name is an alias
+	columns  []column
+	at       int32
+	scalar   bool // a function of one column, whose name stands for that column
+	inSchema bool // a table or view under its own name, which public may qualify
+	padded   bool // an outer join may put NULLs in its place
 }
 
 type column struct {

@@ -32,6 +32,7 @@ const (
 	whereClause   = "WHERE"
 	groupByClause = "GROUP BY"
 	havingClause  = "HAVING"
+	onClause      = "JOIN conditions"
 	windowClause  = "window definitions"
 )
 

@@ -101,6 +101,9 @@ func (st *stage) fillUnder(e *expr.Expr, under skips) *expr.Expr {
 	if test, ok := st.block.clockTestOf(e); ok {
 		return st.clockColumn(test, under)
 	}
+	if err := st.block.checkMonths(e); err != nil {
+		return st.keep(nil, err)
+	}
 	return st.fillArgs(e, under)
 }
 

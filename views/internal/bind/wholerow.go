@@ -19,10 +19,12 @@ func (b *block) wholeRow(node *pg.Node) (*namedTable, *correlation) {
 	name, bare := bareName(node)
 	if ref := node.GetColumnRef(); isStar(ref) && len(ref.Fields) == 2 {
 		name = parse.Names(ref.Fields)[0]
+	} else if isStar(ref) && len(ref.Fields) == 3 && parse.Names(ref.Fields)[0] == "public" {
+		return b.findTable(parse.Names(ref.Fields)[1], true)
 	} else if !bare || slices.ContainsFunc(slices.Concat(b.levels()...), func(c *correlation) bool { return named(c.scope.columns, name) != nil }) {
 		return nil, nil
 	}
-	return b.findTable(name)
+	return b.findTable(name, false)
 }
 
 // document binds a value that is about to become jsonb, which may be a whole row.

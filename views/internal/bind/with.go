@@ -160,7 +160,7 @@ func siblingsRead(ctes []*cte) map[*cte][]*cte {
 func eachFreeName(tree proto.Message, defined []string, visit func(name string)) {
 	switch node := tree.(type) {
 	case *pg.RangeVar:
-		if !slices.Contains(defined, node.Relname) {
+		if node.Schemaname == "" && !slices.Contains(defined, node.Relname) {
 			visit(node.Relname)
 		}
 	case *pg.WithClause:

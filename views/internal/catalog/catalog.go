@@ -53,6 +53,14 @@ func Build(pipeline string, scripts []*parse.Script, env source.Environment) (*C
 // Lookup is the relation of this name, or nil.
 func (c *Catalog) Lookup(name string) *Relation { return c.byName[name] }
 
+// CheckSchema refuses any schema but public, which holds every relation. No name is no schema.
+func CheckSchema(name string, at source.Place) error {
+	if name == "" || name == "public" {
+		return nil
+	}
+	return at.Unsupported("a schema other than public").Hintf("leave it out; a table's topic option says where its rows come from")
+}
+
 // Names lists the relations' names in order.
 func (c *Catalog) Names() []string { return slices.Sorted(maps.Keys(c.byName)) }
 
@@ -83,7 +91,10 @@ func (c *Catalog) declare(script *parse.Script, statement *pg.RawStmt) error {
 
 func (c *Catalog) add(script *parse.Script, name *pg.RangeVar) (*Relation, error) {
 	r := &Relation{Name: name.Relname, Place: script.Place(name.Location)}
-	if err := script.Only(name, name.Location, "relname", "inh", "relpersistence"); err != nil {
+	if err := script.Only(name, name.Location, "schemaname", "relname", "inh", "relpersistence"); err != nil {
+		return nil, err
+	}
+	if err := CheckSchema(name.Schemaname, r.Place); err != nil {
 		return nil, err
 	}
 	if name.Relpersistence != "p" {

@@ -192,7 +192,7 @@ func (t tableReader) applyOptions(o *options) error {
 func (t tableReader) fillUnits(tableUnit plan.TimeUnit) {
 	for i := range t.table.Columns {
 		switch c := &t.table.Columns[i]; {
-		case c.Unit != "" || !isTimestamp(c.Type.Kind.Element()):
+		case c.Unit != "" || !isTimestamp(c.Type.Kind.Element()) && c.Type.Kind.Element() != row.Time:
 		case tableUnit != "" || t.table.Envelope != plan.Debezium || !c.Type.Modified:
 			c.Unit = tableUnit
 		case c.Type.Precision <= 3:

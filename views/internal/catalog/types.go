@@ -28,7 +28,7 @@ var kinds = map[string]row.Kind{
 
 // standIns names a type that can be used for each of PostgreSQL's that cannot yet.
 var standIns = map[string]string{
-	"bpchar": "text or varchar", "timetz": "time",
+	"bpchar": "varchar(n) or text, which are not padded with spaces", "timetz": "time",
 	"inet": "text", "cidr": "text", "xml": "text", "bit": "text", "varbit": "text", "name": "text",
 	"json": "jsonb", "money": "numeric",
 	"smallserial": "smallint", "serial": "integer", "bigserial": "bigint",
@@ -60,6 +60,9 @@ func elementType(node *pg.TypeName, at source.Place) (row.Type, error) {
 	name := parse.BuiltinName(node.Names)
 	kind, known := kinds[name]
 	if standIn, later := standIns[name]; later {
+		if name == "bpchar" {
+			name = "character(n)"
+		}
 		return row.Type{}, at.Unsupported("the type "+name).Hintf("use %s", standIn)
 	} else if !known && expr.PostgresHasType(name) {
 		return row.Type{}, at.Unsupported("the type " + name)

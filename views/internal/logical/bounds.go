@@ -10,7 +10,8 @@ import (
 
 // The bounds of a During are mostly a row's time plus a constant, which fails only at the
 // ends of the calendar. Times that far from the clock are as good as infinite, so a bound
-// is clamped: CASE WHEN t < early THEN '-infinity' WHEN t > late THEN 'infinity' ELSE shifted t END.
+// saturates, or with a date or date_trunc in it is clamped:
+// CASE WHEN t < early THEN '-infinity' WHEN t > late THEN 'infinity' ELSE shifted t END.
 
 const (
 	earlyTime, lateTime = "2300-01-01 BC", "20200-01-01"
@@ -24,6 +25,9 @@ func WithoutOverflow(n *plan.During) *plan.During {
 	return WithExprs(n, func(bound *expr.Expr) *expr.Expr {
 		if !boundCanFail(bound) {
 			return bound
+		}
+		if sum := saturated(bound, maxShiftDays); !sum.CanFail() {
+			return sum
 		}
 		value := bound
 		if isClamped(bound) {
@@ -39,6 +43,23 @@ func WithoutOverflow(n *plan.During) *plan.During {
 		}
 		return bound
 	}).(*plan.During)
+}
+
+// saturated makes the additions of constant intervals at the top of e saturate, for up to so many days.
+func saturated(e *expr.Expr, days int64) *expr.Expr {
+	moved, step := unshifted(e)
+	if moved == nil || step > days || moved.Type.Kind == row.Date || e.Type.Kind == row.Date || e.Name == "date_trunc" {
+		return e
+	}
+	inner := saturated(moved, days-step)
+	if e.Op == expr.OpCast {
+		return &expr.Expr{Op: expr.OpCast, Type: e.Type, Args: []*expr.Expr{inner}}
+	}
+	by := row.SpanOf(e.Args[1-slices.Index(e.Args, moved)].Value)
+	if e.Name == "-" {
+		by = row.Span{Months: -by.Months, Days: -by.Days, Microseconds: -by.Microseconds}
+	}
+	return expr.SaturatingAdd(inner, by)
 }
 
 func clamp(value, bound *expr.Expr) *expr.Expr {
@@ -89,6 +110,8 @@ func unshifted(e *expr.Expr) (*expr.Expr, int64) {
 	switch {
 	case moved < 0 || !isTime(e):
 		return nil, 0
+	case e.IsSaturatingAdd(): // the clock's own shift, for which earlyTime and lateTime leave room
+		return e.Args[0], 0
 	case e.Op == expr.OpCast:
 		return e.Args[0], 1
 	case e.Op != expr.OpCall || len(e.Args) != 2 || e.Args[1-moved].Op != expr.OpConst || e.Args[1-moved].Value == nil:
