@@ -56,8 +56,8 @@ func (b *Builder) Add(value []byte, at lattice.Time, diff int64) {
 		size += len(b.key.Bytes)
 	}
 	b.makeRoom(size)
-	head := len(b.data)
-	data, flags := append(b.data, 0), byte(0)
+	data, head, flags := b.data, len(b.data), byte(0)
+	data = append(data, flags)
 	if !b.keyOpen {
 		b.keyOpen, flags = true, startsKey
 		b.starts = append(b.starts, keyStart{b.key.Hash, head})

@@ -28,8 +28,9 @@ func (b *builder) aggregate(node *plan.Aggregate) collection {
 	keys, calls := make([]*expr.Expr, len(node.GroupBy)), slices.Clone(node.Calls)
 	var outputs []*expr.Expr
 	for i, e := range node.GroupBy {
-		field, exact := i, false
-		if keys[i], exact = groupKey(e); !exact {
+		key, exact := groupKey(e)
+		field := i
+		if keys[i] = key; !exact {
 			field, calls = len(keys)+len(calls), append(calls, spelling(e))
 		}
 		outputs = append(outputs, expr.Column(field, e.Type))

@@ -115,7 +115,8 @@ func (b *builder) gate(r *recursion, index int, body, tripped *arrangement) *str
 
 func (op *gate) step(now *moment) {
 	// factors is one minus tripped: what a novel row is multiplied by, and when.
-	factors, closing := append(op.factors[:0], arrange.Change{Time: now.at, Diff: 1}), int64(0)
+	factors, closing := op.factors[:0], int64(0)
+	factors = append(factors, arrange.Change{Time: now.at, Diff: 1})
 	for worker, spine := range op.tripped.spines {
 		for _, change := range soleHistory(&op.readers[worker], spine.Batches(), now.at) {
 			factors = append(factors, arrange.Change{Time: change.Time, Diff: -change.Diff})

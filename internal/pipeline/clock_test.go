@@ -39,11 +39,11 @@ func TestDeadlinesAndTheClockSurviveRestarts(t *testing.T) {
 			s := newScenario(t)
 			s.put("b", seenAt(1, 0), seenAt(2, 30*time.Minute))
 			for i, step := range []struct {
-				minutes time.Duration
+				minutes int
 				totals  []int
 			}{{0, []int{1}}, {45, []int{1, 3}}, {10, []int{1, 3}}, {60, []int{1, 3, 2}}, {-5, []int{1, 3, 2}}, {90, []int{1, 3, 2, 0}}} {
 				p := s.pipeline(recentSQL, store)
-				p.options.Workers, p.now = 1+i%3, func() time.Time { return noon.Add(step.minutes * time.Minute) }
+				p.options.Workers, p.now = 1+i%3, func() time.Time { return noon.Add(time.Duration(step.minutes) * time.Minute) }
 				wantNoError(t, runToEnd(t, p))
 				s.wantTotals(step.totals...)
 			}

@@ -115,13 +115,13 @@ type Recursion struct {
 	MaxBytes      int64 // of all the collections' rows together
 }
 
-// Variable, inside a Recursion's bodies, is what body Index gave one iteration ago.
+// Variable stands inside a Recursion's bodies, for what body Index gave one iteration ago.
 type Variable struct {
 	Recursion *Recursion
 	Index     int
 }
 
-// Fixpoint, outside a Recursion's bodies, is what body Index settled on.
+// Fixpoint stands outside a Recursion's bodies, for what body Index settled on.
 type Fixpoint struct {
 	Recursion *Recursion
 	Index     int
