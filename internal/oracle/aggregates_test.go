@@ -112,7 +112,8 @@ func (g *generator) windowCalls(in rows) (calls []column, clause string) {
 
 func (g *generator) windowCall(s scope, total string) column {
 	defer g.part("window")()
-	f, window := pick(g.chooser, plainAggregates), ""
+	var window string
+	f := pick(g.chooser, plainAggregates)
 	switch g.intN(8) {
 	case 0, 1, 2:
 		f, window = pick(g.chooser, positionals), total+g.pick("", g.frame("ROWS", "1", "2", "0"), g.frame("GROUPS", "1", "2"))
