@@ -41,8 +41,7 @@ func (in *Inference) Key(query plan.Node) ([]int, bool) {
 
 // Unique reports whether no input can give a query two rows that agree on columns.
 func (in *Inference) Unique(query plan.Node, columns []int) bool {
-	f := in.enforced.of(query)
-	return slices.ContainsFunc(f.keys, func(key []int) bool { return f.covers(columns, key) })
+	return in.enforced.of(query).keyedBy(columns)
 }
 
 // facts is what holds for every result of a node.
@@ -126,6 +125,9 @@ func (a analysis) derive(node plan.Node) *facts {
 		}
 	case *plan.Project:
 		f.inherit(a.of(n.Input), n.Exprs)
+		if key, ok := a.mergedKey(n); ok {
+			f.add(key)
+		}
 	case *plan.Aggregate:
 		f.add(firstColumns(len(n.GroupBy)))
 		f.inherit(a.of(n.Input), n.GroupBy)
