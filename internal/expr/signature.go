@@ -62,7 +62,7 @@ type topic struct {
 func topics() []topic {
 	return []topic{
 		{"Comparison", slices.Concat(logicSignatures(), comparisonSignatures(), nullCountSignatures(), quantifiedSignatures())},
-		{"Numbers", slices.Concat(arithmeticSignatures(), roundingSignatures(), mathSignatures())},
+		{"Numbers", slices.Concat(arithmeticSignatures(), roundingSignatures(), mathSignatures(), numberFormatSignatures())},
 		{"Text", slices.Concat(textSignatures(), likeSignatures(), textPartSignatures(), characterSignatures(), quoteSignatures(), formatSignatures())},
 		{"Regular expressions", regexSignatures()},
 		{"Bytes", byteaSignatures()},
