@@ -10,6 +10,8 @@ import (
 var (
 	groupAggregates = slices.Concat(plainAggregates, orderedAggregates)
 	tableColumn     = regexp.MustCompile(`^r\d+\.[a-z]+$`)
+	// mayFold matches keys that PostgreSQL 15 may reduce to a constant, and then fail to make NULL in a grouping set.
+	mayFold = regexp.MustCompile(`coalesce|CASE|NULL|\b(true|false|AND|OR|IN|BETWEEN)\b`)
 )
 
 func (g *generator) aggregateOf(s scope, k kind) (sql string, ok bool) {
@@ -72,7 +74,7 @@ func (g *generator) grouped(in rows) rows {
 	switch names := sqlOf(keys); {
 	case len(keys) == 0:
 		out.sql += " GROUP BY ()"
-	case determined == nil && g.oneIn(4):
+	case determined == nil && g.oneIn(4) && !slices.ContainsFunc(names, mayFold.MatchString):
 		out.sql += " GROUP BY " + g.groupingSets(names)
 		out.unsortable = slices.ContainsFunc(names, func(name string) bool { return !tableColumn.MatchString(name) })
 		level := column{"grouping(" + list(names) + ")", integer, true}
