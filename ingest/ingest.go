@@ -136,7 +136,7 @@ func (t *Tables) decode(worker, position, end int) {
 		tables, partitions := t.byTopic[chunk.Topic], t.partitions[chunk.Topic]
 		for ; index < len(chunk.Messages) && position < end; index, position = index+1, position+1 {
 			for _, table := range tables {
-				if err := table.decode(worker, position, &chunk.Messages[index], partitions); err != nil {
+				if err := table.decode(worker, position, &chunk.Messages[index], chunk.Index, partitions); err != nil {
 					bad := newBadMessage(table.plan, chunk, index, position, err)
 					if t.bad[worker] = append(t.bad[worker], bad); bad.stops() {
 						return

@@ -88,9 +88,9 @@ func (t *Table) AddedLen() (rows int) {
 var errTruncate = &envelope.Error{Cause: "a truncate has no place in the order of a topic with more than one partition"}
 
 // decode holds a message's changes back until the epoch is resolved.
-func (t *Table) decode(worker, position int, message *topic.Message, partitions int) error {
+func (t *Table) decode(worker, position int, message *topic.Message, partition int32, partitions int) error {
 	d := t.decoders[worker]
-	changes, err := d.envelope.Decode(message)
+	changes, err := d.envelope.Decode(message, partition)
 	for i := range changes {
 		switch change := &changes[i]; change.Kind {
 		case envelope.Add:

@@ -101,12 +101,12 @@ func (r recipe) column(c row.Column) recipe { return r.text(c.Name, c.Type.Strin
 // tableIdentity covers all that decides which rows the messages make, and so not
 // the table's name, or columns that are never decoded.
 func tableIdentity(t *plan.Table) identity {
-	r := identify("table").text(t.Topic, string(t.Envelope), string(t.Format), string(t.KeyFormat), string(t.DecimalEncoding))
+	r := identify("table").text(t.Topic, string(t.Envelope), string(t.Format), string(t.KeyFormat), string(t.DecimalEncoding), t.SourceTable)
 	r = r.flags(t.DeletePrefix).numbers(len(t.Key))
 	for _, columns := range [...][]int{t.Key, t.ValueColumns()} {
 		for _, i := range columns {
 			c := t.Columns[i]
-			r = r.column(c.Column).flags(c.NotNull).text(string(c.Unit))
+			r = r.column(c.Column).flags(c.NotNull).text(string(c.Unit), c.Path, string(c.Metadata))
 		}
 	}
 	return r.done()

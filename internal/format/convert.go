@@ -6,18 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"unicode/utf8"
 
 	"viewd/internal/format/jsonscan"
 	"viewd/internal/row"
 )
 
-var errByteaEncoding = errors.New(`a string in a bytea column is base64, or else \x and hexadecimal digits`)
+var (
+	errByteaEncoding = errors.New(`a string in a bytea column is base64, or else \x and hexadecimal digits`)
+	errNotLatin1     = errors.New("a binary value has one character for each byte, and so none above U+00FF")
+	errZeroDate      = errors.New("MySQL's zero date is not a date: declare the column as text, and convert it in a view")
+)
 
 // converter turns JSON values into datums, and keeps the memory that takes.
 type converter struct {
 	text, binary, digits, probe []byte
 	element                     jsonscan.Value       // of the array in hand
 	variable                    *variableScaleReader // made when first needed
+	latin1                      bool
 }
 
 // convert appends the datum of a value that is not null.
@@ -38,6 +44,8 @@ func (x *converter) fromOther(dst []byte, c *recordColumn, v *jsonscan.Value) ([
 	switch kind := c.Type.Kind; {
 	case v.Kind == jsonscan.Ambiguous:
 		return dst, errAmbiguous
+	case v.Kind == jsonscan.Unreachable:
+		return dst, errUnreachable
 	case v.Kind == Object && (isNumber(kind) || c.encoding.meaning == variableDecimal):
 		return x.fromVariableScale(dst, c, v.Raw)
 	case kind == row.Boolean && (v.Kind == True || v.Kind == False):
@@ -56,6 +64,10 @@ func misfit(kind Kind, t row.Type) error {
 
 func isText(kind row.Kind) bool { return kind == row.Text || kind == row.Varchar }
 
+func isMoment(kind row.Kind) bool {
+	return kind == row.Date || kind == row.Timestamp || kind == row.Timestamptz
+}
+
 func isNumber(kind row.Kind) bool {
 	return kind == row.Numeric || kind == row.Float4 || kind == row.Float8 ||
 		kind == row.Int2 || kind == row.Int4 || kind == row.Int8
@@ -71,14 +83,51 @@ func (x *converter) fromString(dst []byte, c *recordColumn, v *jsonscan.Value) (
 	case binaryDecimal:
 		return x.fromBase64(dst, c, text, c.encoding.scale)
 	}
-	if c.Type.Kind == row.Bytea && !bytes.HasPrefix(text, []byte(`\x`)) {
+	switch kind := c.Type.Kind; {
+	case kind == row.Bytea && x.latin1:
+		return appendLatin1(dst, text)
+	case kind == row.Bytea && !bytes.HasPrefix(text, []byte(`\x`)):
 		return appendBase64(dst, text)
+	case kind == row.Boolean && c.QuotedNumbers && isInteger(text):
+		return fromNumber(dst, c, text)
 	}
-	dst, err := row.Parse(dst, c.Type, text)
-	if err != nil && c.Type.Kind == row.JSONB {
-		err = fmt.Errorf("a string in a jsonb column holds JSON text: %w", err)
+	out, err := row.Parse(dst, c.Type, text)
+	if err == nil {
+		return out, nil
 	}
-	return dst, err
+	if literal := respell(c.Type.Kind, text); literal != nil && c.DebeziumSpelling {
+		if out, err := row.Parse(dst, c.Type, literal); err == nil {
+			return out, nil
+		}
+	}
+	return dst, explainLiteral(c.Type.Kind, text, err)
+}
+
+// explainLiteral adds what PostgreSQL's words for a bad literal leave out.
+func explainLiteral(kind row.Kind, text []byte, err error) error {
+	switch {
+	case kind == row.JSONB:
+		return fmt.Errorf("a string in a jsonb column holds JSON text: %w", err)
+	case isMoment(kind) && bytes.HasPrefix(text, []byte("0000-00-00")):
+		return errZeroDate
+	}
+	return err
+}
+
+func isInteger(text []byte) bool {
+	digits := bytes.TrimPrefix(text, []byte("-"))
+	return len(digits) > 0 && len(bytes.TrimLeft(digits, "0123456789")) == 0
+}
+
+func appendLatin1(dst, text []byte) ([]byte, error) {
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if r > math.MaxUint8 {
+			return dst, errNotLatin1
+		}
+		dst, text = append(dst, byte(r)), text[size:]
+	}
+	return dst, nil
 }
 
 func appendBase64(dst, text []byte) ([]byte, error) {

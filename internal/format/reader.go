@@ -37,6 +37,10 @@ func (p place) member(name string) place {
 	return place{p[plain].Member(name), p[wrapped].Member(name)}
 }
 
+func (p place) looseMember(name string) place {
+	return place{p[plain].LooseMember(name), p[wrapped].LooseMember(name)}
+}
+
 // JSONReader reads message keys or values, one at a time. Declare the Fields and
 // Records of interest first; after each Read they give what that document holds.
 // It is not safe for concurrent use.
@@ -129,6 +133,9 @@ func (r *JSONReader) Field(name string) Field {
 	return Field{r, r.content.member(name)}
 }
 
+// Member declares the field of exactly this name inside f.
+func (f *Field) Member(name string) Field { return Field{f.reader, f.place.member(name)} }
+
 // Present reports whether the content has the field, even as null.
 func (f *Field) Present() bool { return f.place[f.reader.side].Present() }
 
@@ -141,6 +148,16 @@ func (f *Field) Text() []byte { return f.place[f.reader.side].Exact().Text(&f.re
 
 // Equals reports whether the field's Text is this, without regard to case.
 func (f *Field) Equals(text string) bool { return bytes.EqualFold(f.Text(), []byte(text)) }
+
+// AppendElements appends the source text of each element, if the field is an Array.
+func (f *Field) AppendElements(dst [][]byte) [][]byte {
+	if array := f.place[f.reader.side].Exact(); array.Kind == Array {
+		for element := range array.Elements() {
+			dst = append(dst, element.Raw)
+		}
+	}
+	return dst
+}
 
 // Integer is the value of a whole Number. It reports false for anything else.
 func (f *Field) Integer() (int64, bool) {

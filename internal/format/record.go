@@ -18,6 +18,12 @@ type Column struct {
 	PerSecond int64 // how many of the units of a timestamp, time or interval make a second; 0 if not known
 	// Placeholder says that Debezium's stand-in for an unchanged large value is not a value.
 	Placeholder bool
+	// DebeziumSpelling admits its words for an infinite decimal, and signed years.
+	DebeziumSpelling bool
+	// QuotedNumbers says that a number may stand in a string, even for a boolean.
+	QuotedNumbers bool
+	Path          []string  // the names that lead to the column's field; empty for its own name
+	Supplied      *Supplied // if set, the column has this value, and no field
 }
 
 // Presence is what a Record holds for a column.
@@ -44,6 +50,7 @@ type Record struct {
 type recordColumn struct {
 	Column
 	place      place
+	route      *route // nil unless the field is nested
 	encoding   encoding
 	element    *recordColumn // how an array column's elements are read
 	copiedUpTo int           // the characters of a string of this size, quotes included, are the datum
@@ -82,11 +89,10 @@ func (r *JSONReader) Record(columns []Column, path ...string) *Record {
 	}
 	record := &Record{reader: r, path: path}
 	for _, column := range columns {
-		if len(path) == 0 {
-			r.topLevel = append(r.topLevel, column.Name)
+		if len(path) == 0 && column.Supplied == nil {
+			r.topLevel = append(r.topLevel, column.fieldPath()[0])
 		}
-		at := place{object[plain].LooseMember(column.Name), object[wrapped].LooseMember(column.Name)}
-		record.columns = append(record.columns, newRecordColumn(column, at))
+		record.columns = append(record.columns, declareColumn(column, object))
 	}
 	record.resolveEncodings()
 	return record
@@ -100,12 +106,28 @@ func (r *JSONReader) Bare(column Column) *Record {
 }
 
 func (r *Record) value(column int) *jsonscan.Value {
-	field := r.columns[column].place[r.reader.side]
-	if field.Present() {
+	c := &r.columns[column]
+	switch field := c.place[r.reader.side]; {
+	case field.Present():
 		return field.Exact()
+	case c.Supplied != nil:
+		return &c.Supplied.value
+	case c.route != nil:
+		return c.route.follow(r.reader.side)
+	default:
+		return field.Variant()
 	}
-	return field.Variant()
 }
+
+// Reaches reports whether there is a field, null or not, at the end of a column's path.
+func (r *Record) Reaches(column int) bool {
+	kind := r.value(column).Kind
+	return kind != Missing && kind != jsonscan.Unreachable
+}
+
+// SetLatin1 says whether a string in a bytea column has one character for each byte,
+// instead of base64.
+func (r *Record) SetLatin1(latin1 bool) { r.latin1 = latin1 }
 
 // Presence says what there is for a column, without converting it.
 func (r *Record) Presence(column int) Presence {
@@ -155,7 +177,7 @@ func (r *Record) resolveEncodings() {
 	for i := range r.columns {
 		c, described := &r.columns[i], object
 		if !r.bare {
-			described = object.member(c.Name)
+			described = c.schemaIn(object)
 		}
 		c.resolveEncoding(described)
 	}

@@ -24,18 +24,26 @@ const (
 	Append   Envelope = "append"
 	Diff     Envelope = "diff"
 	Debezium Envelope = "debezium"
+	Maxwell  Envelope = "maxwell"
+	Canal    Envelope = "canal"
 )
 
 // Keyed reports whether a message replaces the row that its key names.
-func (e Envelope) Keyed() bool { return e == Upsert || e == Debezium }
+func (e Envelope) Keyed() bool { return e.ReadsKeys() || e == Maxwell || e == Canal }
+
+// ReadsKeys reports whether it is the message's key that names the row.
+func (e Envelope) ReadsKeys() bool { return e == Upsert || e == Debezium }
 
 // Format is how a message's key or value is encoded.
 type Format string
 
 // The formats.
 const (
-	JSON   Format = "json"
-	Ignore Format = "ignore" // for keys: the value names the row
+	JSON        Format = "json"
+	ConnectJSON Format = "connect_json" // for views: JSON with Kafka Connect's schema
+	Ignore      Format = "ignore"       // for keys: the value names the row
+	Text        Format = "text"         // for keys: one column, unquoted
+	Int         Format = "int"          // for keys: one big-endian integer
 )
 
 // DecimalEncoding says what a JSON string in a numeric column holds.
@@ -58,6 +66,16 @@ const (
 	Nanoseconds  TimeUnit = "ns"
 )
 
+// Metadata is a fact about a message that a column can hold.
+type Metadata string
+
+// The facts.
+const (
+	MessageTimestamp Metadata = "timestamp"
+	MessagePartition Metadata = "partition"
+	MessageOffset    Metadata = "offset"
+)
+
 // Table is a collection of rows read from a topic. Every default is filled in.
 type Table struct {
 	Name    string
@@ -69,6 +87,7 @@ type Table struct {
 	Format          Format
 	KeyFormat       Format
 	DecimalEncoding DecimalEncoding
+	SourceTable     string // the one to take from a topic that carries several; empty for all
 	DeletePrefix    bool
 	DeadLetterTopic string // empty where a bad message stops the pipeline
 }
@@ -76,9 +95,11 @@ type Table struct {
 // TableColumn is a column of a Table.
 type TableColumn struct {
 	row.Column
-	NotNull bool
-	Unit    TimeUnit
-	Used    bool // whether any Scan reads it; others are decoded only if in the key
+	NotNull  bool
+	Unit     TimeUnit
+	Path     string   // the field names that lead to its value, joined by dots; empty for its own name
+	Metadata Metadata // if set, it holds this, and no field
+	Used     bool     // whether any Scan reads it; others are decoded only if in the key
 }
 
 // ValueColumns lists the columns that a stored row holds after its key. A stored
@@ -109,6 +130,8 @@ type View struct {
 	Partitions  int // 0 for the broker's default
 	Replication int // likewise
 	Envelope    Envelope
+	Format      Format
+	KeyFormat   Format
 	SkipErrors  bool // on_error = 'skip'
 }
 

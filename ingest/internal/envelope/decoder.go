@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"fmt"
+	"strings"
 
 	"viewd/internal/format"
 	"viewd/internal/plan"
@@ -19,7 +20,11 @@ type Decoder struct {
 	value   *format.JSONReader
 	fields  envelopeFields
 	row     *format.Record // the row that the value carries
-	before  *format.Record // Debezium's old row
+	before  *format.Record // the old row, or the part of it that changed
+
+	source   *sourceFilter // nil where every message is the table's
+	metadata []metadataColumn
+	binlog   binlog
 
 	change         [1]Change
 	datum, compare []byte
@@ -28,12 +33,21 @@ type Decoder struct {
 // NewDecoder returns a Decoder for a table's messages.
 func NewDecoder(table *plan.Table) *Decoder {
 	columns := formatColumns(table)
-	d := &Decoder{table: table, key: newMessageKey(table, columns), value: format.NewJSONReader()}
+	metadata := supplyMetadata(table, columns)
+	d := &Decoder{table: table, key: newMessageKey(table, columns), value: format.NewJSONReader(), metadata: metadata}
 	d.valueColumns, d.required = layOut(table)
 	d.fields = declareFields(d.value)
+	d.source = newSourceFilter(table, d.value)
 	switch table.Envelope {
 	case plan.Debezium:
 		d.row, d.before = d.value.Record(columns, "after"), d.value.Record(columns, "before")
+	case plan.Maxwell:
+		d.binlog = newBinlog(d.value)
+		d.row, d.before = d.value.Record(columns, "data"), d.value.Record(columns, "old")
+	case plan.Canal:
+		d.binlog = newBinlog(d.value)
+		d.binlog.canal = newCanalRows(d.value)
+		d.row, d.before = d.binlog.canal.row.Record(columns), d.binlog.canal.old.Record(columns)
 	case plan.Diff:
 		d.row = d.value.Record(columns, "row")
 	case plan.Upsert, plan.Append:
@@ -53,21 +67,29 @@ func formatColumns(table *plan.Table) []format.Column {
 	columns := make([]format.Column, len(table.Columns))
 	for i, c := range table.Columns {
 		columns[i] = format.Column{
-			Column:      c.Column,
-			Decimals:    decimals[table.DecimalEncoding],
-			PerSecond:   perSecond[c.Unit],
-			Placeholder: table.Envelope.Keyed(), // flattened Debezium events are upserts, and have it too
+			Column:           c.Column,
+			Decimals:         decimals[table.DecimalEncoding],
+			PerSecond:        perSecond[c.Unit],
+			Placeholder:      table.Envelope.ReadsKeys(), // flattened Debezium events are upserts, and have it too
+			DebeziumSpelling: table.Envelope == plan.Debezium,
+			QuotedNumbers:    table.Envelope == plan.Canal,
+		}
+		if c.Path != "" {
+			columns[i].Path = strings.Split(c.Path, ".")
 		}
 	}
 	return columns
 }
 
 // Decode returns the changes that a message makes, which are valid until the next
-// call. A message that carries no row makes none. A bad message makes none, and its
-// error is an *Error.
-func (d *Decoder) Decode(m *topic.Message) ([]Change, error) {
+// call, and are at most one for each key. A message that carries no row makes none.
+// A bad message makes none, and its error is an *Error.
+func (d *Decoder) Decode(m *topic.Message, partition int32) ([]Change, error) {
 	c := &d.change[0]
 	d.message, c.Key, c.Value, c.Kept, c.Diff = m, c.Key[:0], c.Value[:0], c.Kept[:0], 0
+	for i := range d.metadata {
+		d.metadata[i].take(m, partition)
+	}
 	if err := d.value.Read(m.Value); err != nil {
 		return nil, d.badValue(err.Error())
 	}
@@ -80,6 +102,10 @@ func (d *Decoder) Decode(m *topic.Message) ([]Change, error) {
 		return d.debeziumEvent()
 	case d.table.Envelope == plan.Diff:
 		return d.diff()
+	case d.table.Envelope == plan.Maxwell:
+		return d.maxwellEvent()
+	case d.table.Envelope == plan.Canal:
+		return d.canalEvent()
 	}
 	return d.plainRow()
 }

@@ -50,6 +50,11 @@ func (d *Decoder) debeziumEvent() ([]Change, error) {
 		}
 		return nil, d.notThisEnvelope(`a Debezium event needs "op"`)
 	}
+	if d.source != nil && string(f.op.Text()) != "m" {
+		if ours, err := d.fromSource(); !ours {
+			return nil, err
+		}
+	}
 	switch string(f.op.Text()) {
 	case "c", "u", "r":
 		if kind := f.after.Kind(); kind != format.Object {
@@ -85,10 +90,14 @@ func (d *Decoder) diff() ([]Change, error) {
 
 // tombstone reads a message whose value is null or empty.
 func (d *Decoder) tombstone() ([]Change, error) {
-	if !d.table.Envelope.Keyed() {
+	if !d.table.Envelope.ReadsKeys() {
 		return nil, d.badValue(fmt.Sprintf("the value is null or empty, which deletes nothing under envelope '%s'", d.table.Envelope))
 	}
-	if err := d.key.read(d.message.Key); err != nil {
+	err := d.key.read(d.message.Key)
+	if d.source != nil && (err != nil || !d.key.isOf(d.table.SourceTable)) {
+		return nil, nil // it may be another table's, and the delete event before it has said whose
+	}
+	if err != nil {
 		return nil, err
 	}
 	if d.key.record == nil && d.table.Envelope == plan.Debezium {

@@ -9,63 +9,6 @@ import (
 	"viewd/internal/row"
 )
 
-const ignoreKeysHint = "; key_format = 'ignore' lets the value name the row"
-
-// messageKey reads message keys. Its records have the key columns, in key order.
-type messageKey struct {
-	reader       *format.JSONReader // nil where keys are ignored
-	size         int
-	object, bare *format.Record
-	record       *format.Record // whichever the last key was; nil if it named nothing
-}
-
-func newMessageKey(table *plan.Table, columns []format.Column) messageKey {
-	if table.KeyFormat == plan.Ignore || !table.Envelope.Keyed() || len(table.Key) == 0 {
-		return messageKey{}
-	}
-	var keyColumns []format.Column
-	for _, i := range table.Key {
-		keyColumns = append(keyColumns, columns[i])
-	}
-	reader := format.NewJSONReader()
-	return messageKey{reader: reader, size: len(keyColumns), object: reader.Record(keyColumns), bare: reader.Bare(keyColumns[0])}
-}
-
-func (k *messageKey) read(key []byte) error {
-	if k.record = nil; k.reader == nil {
-		return nil
-	}
-	if err := k.reader.Read(key); err != nil {
-		return bad("", key, "in the message key: "+err.Error()+ignoreKeysHint)
-	}
-	switch kind := k.reader.Kind(); {
-	case kind == format.Null:
-	case kind == format.Object:
-		k.record = k.object
-	case kind != format.Array && k.size == 1:
-		k.record = k.bare
-	default:
-		return bad("", key, fmt.Sprintf("the message key is %s, not an object of the key columns%s", kind, ignoreKeysHint))
-	}
-	return nil
-}
-
-// prefixSize is n where the key holds the first n key columns, not all, and nothing
-// else; otherwise 0. Any other field may be a misspelt column, and must not widen a delete.
-func (k *messageKey) prefixSize() int {
-	if k.record == nil || k.record == k.bare {
-		return 0
-	}
-	size := 0
-	for size < k.size && k.record.Presence(size) != format.Absent {
-		size++
-	}
-	if size == k.size || size != k.reader.Len() {
-		return 0
-	}
-	return size
-}
-
 // buildKey builds the change's first size key columns from the message key, and those
 // that it lacks from the record, which may be nil.
 func (d *Decoder) buildKey(size int, record *format.Record, mustAgree bool) error {

@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,6 @@ func declareFields(value *format.JSONReader) envelopeFields {
 // likeness is an envelope that a value is plainly in.
 type likeness struct {
 	envelope plan.Envelope
-	readable bool     // whether a table can have it
 	carriers []string // the fields that hold its rows
 }
 
@@ -39,15 +39,15 @@ type likeness struct {
 func (f *envelopeFields) recognise() *likeness {
 	switch {
 	case f.op.Present() && f.isDebezium():
-		return &likeness{plan.Debezium, true, []string{"before", "after"}}
+		return &likeness{plan.Debezium, []string{"before", "after"}}
 	case f.diff.Present() && f.diff.Kind() == format.Number && f.row.Kind() == format.Object:
-		return &likeness{plan.Diff, true, []string{"row"}}
+		return &likeness{plan.Diff, []string{"row"}}
 	case !f.database.Present() || !f.table.Present() || f.kind.Kind() != format.String:
 		return nil
 	case f.data.Kind() == format.Object:
-		return &likeness{"maxwell", false, []string{"data"}}
+		return &likeness{plan.Maxwell, []string{"data"}}
 	case f.data.Kind() == format.Array || f.isDDL.Present():
-		return &likeness{"canal", false, []string{"data"}}
+		return &likeness{plan.Canal, []string{"data"}}
 	}
 	return nil
 }
@@ -72,17 +72,17 @@ func (d *Decoder) explains(other *likeness) bool {
 	return true
 }
 
-func (d *Decoder) hasColumn(name string) bool {
-	return slices.ContainsFunc(d.table.Columns, func(c plan.TableColumn) bool { return strings.EqualFold(c.Name, name) })
+// hasColumn reports whether a column reads this field, or something inside it.
+func (d *Decoder) hasColumn(field string) bool {
+	return slices.ContainsFunc(d.table.Columns, func(c plan.TableColumn) bool {
+		outermost, _, _ := strings.Cut(c.Path, ".")
+		return c.Metadata == "" && strings.EqualFold(cmp.Or(outermost, c.Name), field)
+	})
 }
 
 func (d *Decoder) wrongEnvelope(other *likeness) error {
-	fix := "which viewd does not read"
-	if other.readable {
-		fix = fmt.Sprintf("so set envelope = '%s'", other.envelope)
-	}
-	return d.badValue(fmt.Sprintf("the table's envelope is '%s', but the value is in envelope '%s', %s",
-		d.table.Envelope, other.envelope, fix))
+	return d.badValue(fmt.Sprintf("the table's envelope is '%s', but the value is in envelope '%s', so set envelope = '%[2]s'",
+		d.table.Envelope, other.envelope))
 }
 
 // notThisEnvelope is the error of a value that lacks what the table's envelope needs.

@@ -41,6 +41,8 @@ func workloads() []workload {
 		}
 		return w
 	}
+	textKeyed := tableOf(plan.Upsert, columns...)
+	textKeyed.KeyFormat = plan.Text
 	return []workload{
 		of("append", tableOf(plan.Append, append([]string{"id bigint"}, columns[1:]...)...), order),
 		of("upsert", tableOf(plan.Upsert, columns...), order),
@@ -51,6 +53,10 @@ func workloads() []workload {
 		of("diff", tableOf(plan.Diff, columns...), `{"row":`+order+`,"diff":-1}`),
 		of("debezium", tableOf(plan.Debezium, columns...), event(order)),
 		of("debezium-with-schema", tableOf(plan.Debezium, columns...), wrapped),
+		of("maxwell", tableOf(plan.Maxwell, columns...), `{"database":"shop","table":"orders","type":"update","data":`+order+`,"old":{"total":1}}`),
+		of("canal", tableOf(plan.Canal, columns...), `{"data":[`+order+`],"database":"shop","isDdl":false,"old":[{"id":48151623}],"table":"orders","type":"UPDATE"}`),
+		of("path-and-metadata", tableOf(plan.Append, "id bigint @order.id", "gift text @order.gift", "at timestamp #timestamp"), `{"order":`+order+`}`),
+		{"text-key", textKeyed, []*topic.Message{messageOf("48151623", order)}},
 	}
 }
 
@@ -59,7 +65,7 @@ func TestDecodeDoesNotAllocate(t *testing.T) {
 		decoder := NewDecoder(w.table)
 		allocations := testing.AllocsPerRun(100, func() {
 			for _, m := range w.messages {
-				if changes, err := decoder.Decode(m); len(changes) != 1 {
+				if changes, err := decoder.Decode(m, 0); len(changes) != 1 {
 					t.Fatalf("%s gives %v, %v", w.name, changes, err)
 				}
 			}
@@ -76,7 +82,7 @@ func BenchmarkDecode(b *testing.B) {
 			decoder, next := NewDecoder(w.table), 0
 			b.ReportAllocs()
 			for b.Loop() {
-				if changes, err := decoder.Decode(w.messages[next]); len(changes) != 1 {
+				if changes, err := decoder.Decode(w.messages[next], 0); len(changes) != 1 {
 					b.Fatal(changes, err)
 				}
 				if next++; next == len(w.messages) {

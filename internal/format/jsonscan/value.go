@@ -16,11 +16,12 @@ const (
 	String
 	Object
 	Array
+	Unreachable // the way to it leads through a value that is not an object
 )
 
 var kindNames = [...]string{
 	Missing: "nothing", Null: "null", Ambiguous: "several fields", False: "a boolean", True: "a boolean",
-	Number: "a number", String: "a string", Object: "an object", Array: "an array",
+	Number: "a number", String: "a string", Object: "an object", Array: "an array", Unreachable: "nothing",
 }
 
 // String names the kind as a sentence would.
