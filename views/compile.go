@@ -13,6 +13,7 @@ import (
 	"viewd/internal/plan"
 	"viewd/views/internal/bind"
 	"viewd/views/internal/catalog"
+	"viewd/views/internal/facts"
 	"viewd/views/internal/keys"
 	"viewd/views/internal/optimize"
 	"viewd/views/internal/parse"
@@ -68,6 +69,9 @@ func compile(name string, scripts []*parse.Script, env source.Environment) (*pla
 	for i, view := range views {
 		view.Query = optimizer.Plan(bound[i].Query)
 	}
+	if err := checkAppends(bound); err != nil {
+		return nil, err
+	}
 	slices.SortFunc(views, func(a, b *plan.View) int { return cmp.Compare(a.Name, b.Name) })
 	pipeline := &plan.Pipeline{Name: name, Views: views}
 	for _, name := range declared.Names() {
@@ -76,6 +80,22 @@ func compile(name string, scripts []*parse.Script, env source.Environment) (*pla
 		}
 	}
 	return pipeline, nil
+}
+
+// checkAppends refuses the planned views that have envelope 'append' and could take a row back.
+func checkAppends(bound []bind.View) error {
+	var mistakes []error
+	for _, b := range bound {
+		declared := b.Relation.View
+		if declared.Output.Envelope != plan.Append {
+			continue
+		}
+		if cause := facts.Retraction(declared.Output); cause != "" {
+			mistakes = append(mistakes, declared.Envelope.Mistakef("envelope 'append' cannot take a row back, and view %q may have to: %s", declared.Output.Name, cause).
+				Hintf("publish WITH (envelope = 'diff'), or 'upsert' if the view has a key"))
+		}
+	}
+	return errors.Join(mistakes...)
 }
 
 // keyed is a view's output with its columns and its key.
@@ -92,6 +112,10 @@ func keyed(bound bind.View, inference *keys.Inference) (*plan.View, error) {
 	if !view.Keyed && view.Envelope.Keyed() {
 		return nil, bound.Relation.Place.Mistakef("view %q has no key, and envelope '%s' needs one", view.Name, view.Envelope).
 			Hintf("select the primary key or every GROUP BY column, declare WITH (key = 'a, b'), or publish WITH (envelope = 'diff')")
+	}
+	if view.KeyFormat == plan.Text && len(view.Key) != 1 {
+		return nil, bound.Relation.View.KeyFormat.Mistakef("key_format 'text' needs a key of one column, and that of view %q has %d", view.Name, len(view.Key)).
+			Hintf("declare WITH (key = 'a'), or use key_format = 'json'")
 	}
 	view.KeyKnown = view.Keyed && inference.Unique(bound.Query, view.Key)
 	return view, nil

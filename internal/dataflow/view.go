@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"fmt"
 	"slices"
 
 	"viewd/arrange"
@@ -33,6 +34,9 @@ func (b *builder) view(planned *plan.View) *View {
 		if planned.Keyed {
 			e = expr.Canonical(e)
 		}
+		if planned.KeyFormat == plan.Text {
+			e = notNull(e, fmt.Sprintf("the key column %q is null, which key_format 'text' cannot write", planned.Columns[column].Name))
+		}
 		stored, keyColumns = append(stored, e), append(keyColumns, planned.Columns[column])
 		unique = unique && e.Type.Kind.Element() != row.JSONB // NULL and JSON's null are two groups, and one key
 	}
@@ -40,18 +44,24 @@ func (b *builder) view(planned *plan.View) *View {
 		stored = append(stored, published(column))
 	}
 
-	rows := b.arrange(b.stream(b.project(b.lower(planned.Query), stored)), len(key))
+	rows := b.arrange(b.writable(planned, b.stream(b.project(b.lower(planned.Query), stored))), len(key))
 	v := &View{Plan: planned, parts: []*arrangement{rows}}
 	if planned.Envelope.Keyed() && !unique {
 		v.parts = append(v.parts, b.violations(rows, true, keyColumns, "more than one row has the key"))
 	}
 	last := v.parts[len(v.parts)-1]
-	id := identify("view").from(last.id).text(planned.Name, planned.Topic, string(planned.Envelope)).flags(planned.Keyed).numbers(planned.Key...)
+	id := identify("view").from(last.id).text(planned.Name, planned.Topic, string(planned.Envelope), string(planned.Format), string(planned.KeyFormat))
+	id = id.flags(planned.Keyed).numbers(planned.Key...)
 	for _, column := range planned.Columns {
 		id = id.column(column)
 	}
 	v.id, v.faults = id.done(), last.faults
 	return v
+}
+
+// notNull is e, but fails with a message where e is NULL.
+func notNull(e *expr.Expr, message string) *expr.Expr {
+	return &expr.Expr{Op: expr.OpCoalesce, Type: e.Type, Args: []*expr.Expr{e, expr.Raise(message, e.Type)}}
 }
 
 // Changes returns batches that add up to the epoch's changes to a worker's rows.

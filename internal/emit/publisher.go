@@ -56,9 +56,22 @@ func (p *Publisher) Accrue(epoch uint64) {
 }
 
 // Publish returns the records that settle the debt, and takes it as settled: at most
-// one for each key, or for each distinct row of a diff topic. newRecords supplies the
-// arenas, with their topic and headers set.
-func (p *Publisher) Publish(newRecords func() *topic.Records) []*topic.Records {
+// one change for each key, or for each distinct row of a diff or append topic. newRecords
+// supplies the arenas, with their topic and headers set.
+//
+// It fails if an append topic is owed a retraction. The debt is then lost, so nothing
+// more may be published or checkpointed.
+func (p *Publisher) Publish(newRecords func() *topic.Records) ([]*topic.Records, error) {
+	outputs := p.settle(newRecords)
+	for _, w := range p.writers {
+		if w.refusal != nil {
+			return nil, w.refusal
+		}
+	}
+	return outputs, nil
+}
+
+func (p *Publisher) settle(newRecords func() *topic.Records) []*topic.Records {
 	records := 0
 	for _, owed := range p.owed {
 		for _, batch := range owed.Batches() {

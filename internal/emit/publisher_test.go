@@ -31,7 +31,11 @@ type rig struct {
 }
 
 func newRig(t *testing.T, view string) *rig {
-	planned, err := views.Compile("p", views.File{Name: "v.sql", Text: "CREATE TABLE t (id int PRIMARY KEY, s text); CREATE MATERIALIZED VIEW v " + view})
+	return newRigOver(t, "(id int PRIMARY KEY, s text)", view)
+}
+
+func newRigOver(t *testing.T, table, view string) *rig {
+	planned, err := views.Compile("p", views.File{Name: "v.sql", Text: "CREATE TABLE t " + table + "; CREATE MATERIALIZED VIEW v " + view})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +83,11 @@ func (r *rig) observe(records ...string) {
 }
 
 func (r *rig) publish() (all []topic.Record) {
-	for _, records := range r.Publish(func() *topic.Records { return new(topic.Records) }) {
+	outputs, err := r.Publish(func() *topic.Records { return new(topic.Records) })
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	for _, records := range outputs {
 		for i := range records.Len() {
 			all = append(all, records.At(i))
 		}
@@ -159,8 +167,9 @@ func TestDiffReconciles(t *testing.T) {
 
 func TestObserveRefusesAnotherEnvelope(t *testing.T) {
 	for view, records := range map[string][]string{
-		upsertView: {` {"s":"a"}`},
-		diffView:   {`k `, `k {"s":"a"}`, `k {"row":{}}`, `k {"row":{},"diff":1.5}`, `k {"row":{},"diff":1`},
+		upsertView:   {` {"s":"a"}`},
+		debeziumView: {` {"before":null,"after":{},"op":"c"}`, `k {"s":"a"}`, `k {"before":null,"after":{"s":"}`, `k {"before":1,"after":{},"op":"c"}`, `k {"before":null,"after":{}}`},
+		diffView:     {`k `, `k {"s":"a"}`, `k {"row":{}}`, `k {"row":{},"diff":1.5}`, `k {"row":{},"diff":1`},
 	} {
 		for _, record := range records {
 			if newRig(t, view).Observe(parse(record)) == nil {

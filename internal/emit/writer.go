@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"fmt"
 	"strconv"
 
 	"viewd/arrange"
@@ -18,30 +19,46 @@ const (
 
 // correction is one message's worth of change, encoded.
 type correction struct {
-	key  []byte // nil for a view without a key
-	row  []byte // nil where an upsert's key has vanished
-	diff int64  // for diff topics
+	key    []byte // nil for a view without a key
+	row    []byte // nil where the key of a keyed envelope has vanished
+	before []byte // for Debezium topics: the row that the topic holds, or nil
+	diff   int64  // for diff and append topics
+}
+
+// encoder appends a key or a row, given a field for each of its columns.
+type encoder interface {
+	Append(dst []byte, fields []row.Datum) []byte
+}
+
+func newEncoder(f plan.Format, columns []row.Column) encoder {
+	if f == plan.ConnectJSON {
+		return format.NewConnectEncoder(columns)
+	}
+	return format.NewJSONEncoder(columns)
 }
 
 // writer encodes one worker's rows.
 type writer struct {
-	upsert, keyed          bool
-	keyEncoder, rowEncoder *format.JSONEncoder
+	view                   *plan.View
+	replaces               bool // whether a record replaces its key's row
+	keyEncoder, rowEncoder encoder
 	positions              []int // of each column among the stored fields
 
-	reader          arrange.Reader
-	stored, fields  []row.Datum
-	key, row, value []byte
+	reader                  arrange.Reader
+	stored, fields          []row.Datum
+	key, row, before, value []byte
+	refusal                 error // about the first correction that the envelope could not carry
 }
 
 func newWriter(view *plan.View) *writer {
 	key, value := view.Stored()
-	w := &writer{upsert: view.Envelope == plan.Upsert, keyed: view.Keyed, rowEncoder: format.NewJSONEncoder(view.Columns)}
+	w := &writer{view: view, replaces: view.Envelope.Keyed(), rowEncoder: newEncoder(view.Format, view.Columns)}
+	w.key = []byte{} // so that an empty text key is not null
 	var keyColumns []row.Column
 	for _, column := range view.Key {
 		keyColumns = append(keyColumns, view.Columns[column])
 	}
-	w.keyEncoder = format.NewJSONEncoder(keyColumns)
+	w.keyEncoder = newEncoder(view.KeyFormat, keyColumns)
 	for column := range view.Columns {
 		w.positions = append(w.positions, plan.Field(key, value, column))
 	}
@@ -58,42 +75,75 @@ func (w *writer) each(batches []*arrange.Batch, visit func(correction)) {
 		}
 		var c correction
 		w.stored = row.Split(w.stored[:0], key.Bytes)
-		if w.keyed {
-			w.key = w.keyEncoder.Append(w.key[:0], w.stored)
-			c.key = w.key
+		if w.view.Keyed {
+			c.key = w.encodeKey()
 		}
 		for ; count != 0; value, count = w.reader.NextCount() {
 			switch {
-			case !w.upsert:
-				visit(correction{c.key, w.encodeRow(value), count})
-			case count > 0: // the new row replaces the old one, which need not be named
-				c.row = w.encodeRow(value)
+			case !w.replaces:
+				visit(correction{key: c.key, row: w.encodeRow(&w.row, value), diff: count})
+			case count > 0:
+				c.row = w.encodeRow(&w.row, value)
+			case w.view.Envelope == plan.Debezium: // an upsert need not name the row that it replaces
+				c.before = w.encodeRow(&w.before, value)
 			}
 		}
-		if w.upsert {
+		if w.replaces {
 			visit(c)
 		}
 	}
 	w.reader.Reset(nil)
 }
 
-// encodeRow completes the row whose key fields are in w.stored.
-func (w *writer) encodeRow(value []byte) []byte {
+// encodeKey encodes the key fields in w.stored.
+func (w *writer) encodeKey() []byte {
+	if w.view.KeyFormat == plan.Text {
+		w.key = format.AppendTextKey(w.key[:0], w.view.Columns[w.view.Key[0]].Type.Kind, w.stored[0])
+	} else {
+		w.key = w.keyEncoder.Append(w.key[:0], w.stored)
+	}
+	return w.key
+}
+
+// encodeRow completes the row whose key fields are in w.stored, in a buffer.
+func (w *writer) encodeRow(buffer *[]byte, value []byte) []byte {
 	keyFields := len(w.stored)
 	all := row.Split(w.stored, value)
 	w.stored, w.fields = all[:keyFields], w.fields[:0]
 	for _, position := range w.positions {
 		w.fields = append(w.fields, all[position])
 	}
-	w.row = w.rowEncoder.Append(w.row[:0], w.fields)
-	return w.row
+	*buffer = w.rowEncoder.Append((*buffer)[:0], w.fields)
+	return *buffer
 }
 
 func (w *writer) write(out *topic.Records, c correction) {
-	if w.upsert {
+	switch w.view.Envelope {
+	case plan.Debezium:
+		w.value = appendEvent(w.value[:0], c.before, c.row)
+		if out.Add(c.key, w.value); c.row == nil {
+			out.Add(c.key, nil) // lets compaction forget the key
+		}
+	case plan.Append:
+		w.writeCopies(out, c)
+	case plan.Diff:
+		w.writeDiff(out, c)
+	default:
 		out.Add(c.key, c.row)
-		return
 	}
+}
+
+func (w *writer) writeCopies(out *topic.Records, c correction) {
+	if c.diff < 0 && w.refusal == nil {
+		w.refusal = fmt.Errorf("topic %s holds a row that view %q no longer has, and envelope 'append' cannot take it back: %.200q; give the view a new topic",
+			w.view.Topic, w.view.Name, c.row)
+	}
+	for range c.diff {
+		out.Add(c.key, c.row)
+	}
+}
+
+func (w *writer) writeDiff(out *topic.Records, c correction) {
 	w.value = append(append(w.value[:0], diffOpen...), c.row...)
 	// Without a key the row chooses the partition, so that a retraction follows its insertion.
 	route := len(w.value)

@@ -81,14 +81,20 @@ func (e *engine) advanceClock(to time.Time) {
 // settle does the epoch's merging, which need not delay its corrections.
 func (e *engine) settle() { e.flow.Settle(e.epoch) }
 
-// publish returns what the views that are not held owe.
-func (e *engine) publish(newRecords func(topic string) *topic.Records) (all []*topic.Records) {
+// publish returns what the views that are not held owe. After an error the engine is of no more use.
+func (e *engine) publish(newRecords func(topic string) *topic.Records) ([]*topic.Records, error) {
+	var all []*topic.Records
 	for _, o := range e.outputs {
-		if e.logErrors(o); !o.held() {
-			all = append(all, o.Publish(func() *topic.Records { return newRecords(o.Plan.Topic) })...)
+		if e.logErrors(o); o.held() {
+			continue
 		}
+		records, err := o.Publish(func() *topic.Records { return newRecords(o.Plan.Topic) })
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, records...)
 	}
-	return slices.DeleteFunc(all, func(records *topic.Records) bool { return records.Len() == 0 })
+	return slices.DeleteFunc(all, func(records *topic.Records) bool { return records.Len() == 0 }), nil
 }
 
 func (e *engine) logErrors(o *output) {

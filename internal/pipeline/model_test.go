@@ -48,15 +48,19 @@ type modelView struct {
 	name, options, query string
 	columns              string // with spaces between
 	key                  int    // how many leading columns are the key; -1 without one
-	diff, skip           bool
+	envelope             string // empty for upsert
+	skip, textKey        bool
 	// rows leaves out the rows that fail, and reports whether any does.
 	rows func(*tables) (rows []tuple, failing bool)
 }
 
 func (v *modelView) sql() string {
 	options := "partitions = 3" + v.options
-	if v.diff {
-		options += ", envelope = 'diff'"
+	if v.envelope != "" {
+		options += ", envelope = " + v.envelope
+	}
+	if v.textKey {
+		options += ", key_format = text"
 	}
 	if v.skip {
 		options += ", on_error = 'skip'"
@@ -88,16 +92,18 @@ func (e edition) views() []modelView {
 	const ratio, byName = "SELECT id, 12 / size AS share FROM teams", "SELECT name, id FROM teams"
 	all := []modelView{
 		{name: "large", query: large, columns: "id " + label, key: 1, rows: e.large},
-		{name: "large_diff", query: large, columns: "id " + label, key: 1, diff: true, rows: e.large},
+		{name: "large_diff", query: large, columns: "id " + label, key: 1, envelope: "diff", rows: e.large},
+		{name: "large_events", query: large, columns: "id " + label, key: 1, envelope: "debezium", rows: e.large},
+		{name: "ratio_events", query: ratio, columns: "id share", key: 1, envelope: "debezium", textKey: true, skip: e.skips, rows: ratios},
 		{name: "joined", query: "SELECT i.id, t.name, i.n FROM items i JOIN teams t ON t.id = i.team", columns: "id name n", key: 1, rows: joined},
 		{name: "stats", columns: "team size total mean low high kinds", key: 1, rows: stats, query: `SELECT team, count(*) AS size, sum(n) AS total,
 			(avg(n) * 1000)::int AS mean, min(n) AS low, max(n) AS high, count(DISTINCT n) AS kinds FROM items GROUP BY team`},
 		{name: "sizes", query: "SELECT size, count(*) AS teams FROM stats GROUP BY size", columns: "size teams", key: 1, rows: sizes},
-		{name: "names", query: "SELECT DISTINCT name FROM teams", columns: "name", key: 1, rows: names},
+		{name: "names", query: "SELECT DISTINCT name FROM teams", columns: "name", key: 1, textKey: true, rows: names},
 		{name: "depth", query: "SELECT count(*) AS levels, max(qty) AS top FROM book", columns: "levels top", rows: depth},
 		{name: "levels", query: "SELECT * FROM book", columns: "side level qty", key: 2, rows: levels},
 		{name: "ratio", query: ratio, columns: "id share", key: 1, skip: e.skips, rows: ratios},
-		{name: "ratio_diff", query: ratio, columns: "id share", key: 1, diff: true, skip: !e.skips, rows: ratios},
+		{name: "ratio_diff", query: ratio, columns: "id share", key: 1, envelope: "diff", skip: !e.skips, rows: ratios},
 		{name: "by_name", options: ", key = 'name'", query: byName, columns: "name id", key: 1, rows: teamsByName},
 		{name: "reach", columns: "src dst", key: 2, rows: reach, query: `WITH RECURSIVE r (src, dst) AS
 			(SELECT src, dst FROM edges UNION SELECT r.src, e.dst FROM r JOIN edges e ON e.src = r.dst) SELECT src, dst FROM r`},
@@ -106,7 +112,9 @@ func (e edition) views() []modelView {
 		return all
 	}
 	return append(all,
-		modelView{name: "both_kinds", query: "SELECT team, n FROM events UNION ALL SELECT team, n FROM items", columns: "team n", key: -1, diff: true, rows: bothKinds},
+		modelView{name: "both_kinds", query: "SELECT team, n FROM events UNION ALL SELECT team, n FROM items", columns: "team n", key: -1, envelope: "diff", rows: bothKinds},
+		modelView{name: "parities", query: "SELECT team, n % 2 AS odd FROM events", columns: "team odd", key: -1, envelope: "append", rows: parities},
+		modelView{name: "seen", query: "SELECT DISTINCT n FROM events", columns: "n", key: 1, envelope: "append", rows: seenNumbers},
 		modelView{name: "peaks", query: "SELECT e.team, max(e.n) AS peak FROM events e JOIN teams t ON t.id = e.team GROUP BY e.team", columns: "team peak", key: 1, rows: peaks})
 }
 
@@ -229,6 +237,24 @@ func bothKinds(t *tables) (rows []tuple, _ bool) {
 	}
 	for _, it := range t.items {
 		rows = append(rows, tuple{it.team, it.n})
+	}
+	return rows, false
+}
+
+func parities(t *tables) (rows []tuple, _ bool) {
+	for _, event := range t.events {
+		rows = append(rows, tuple{event[0], event[1] % 2})
+	}
+	return rows, false
+}
+
+func seenNumbers(t *tables) (rows []tuple, _ bool) {
+	numbers := map[int]bool{}
+	for _, event := range t.events {
+		numbers[event[1]] = true
+	}
+	for n := range numbers {
+		rows = append(rows, tuple{n})
 	}
 	return rows, false
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"viewd/internal/format"
+	"viewd/internal/plan"
 	"viewd/internal/topic"
 )
 
@@ -39,11 +42,46 @@ type outputProgress struct {
 	ID         string   `json:"id"`
 	Partitions int      `json:"partitions"`
 	Envelope   string   `json:"envelope"`
-	Key        []string `json:"key"` // null for a view without one
+	Key        []string `json:"key"`                  // null for a view without one
+	Format     string   `json:"format,omitempty"`     // empty for JSON
+	KeyFormat  string   `json:"key_format,omitempty"` // likewise
+	// KeySchemas is for keys that spell out their types. A sink would take two spellings of
+	// a key for one, and the tombstone of the old could delete the row of the new.
+	KeySchemas []string `json:"key_schemas,omitempty"`
+}
+
+// shapeOf is a view's entry, without its topic's id and partitions.
+func shapeOf(view *plan.View) outputProgress {
+	o := outputProgress{Envelope: string(view.Envelope)}
+	if view.Format != plan.JSON {
+		o.Format = string(view.Format)
+	}
+	if view.KeyFormat != plan.JSON {
+		o.KeyFormat = string(view.KeyFormat)
+	}
+	if view.Keyed {
+		o.Key = []string{}
+	}
+	for _, column := range view.Key {
+		if o.Key = append(o.Key, view.Columns[column].Name); view.KeyFormat == plan.ConnectJSON {
+			o.KeySchemas = append(o.KeySchemas, "{"+format.ConnectSchema(view.Columns[column].Type)+"}")
+		}
+	}
+	return o
+}
+
+// shape describes the topic's records, for errors.
+func (o outputProgress) shape() string {
+	text := fmt.Sprintf("%s records in %s with the %s key %q", o.Envelope, cmp.Or(o.Format, "json"), cmp.Or(o.KeyFormat, "json"), o.Key)
+	if len(o.KeySchemas) > 0 {
+		text += fmt.Sprint(" of the types ", o.KeySchemas)
+	}
+	return text
 }
 
 func (o outputProgress) sameShape(other outputProgress) bool {
-	return o.Envelope == other.Envelope && (o.Key == nil) == (other.Key == nil) && slices.Equal(o.Key, other.Key)
+	return o.Envelope == other.Envelope && o.Format == other.Format && o.KeyFormat == other.KeyFormat &&
+		slices.Equal(o.KeySchemas, other.KeySchemas) && (o.Key == nil) == (other.Key == nil) && slices.Equal(o.Key, other.Key)
 }
 
 func progressTopic(pipeline string) string { return TransactionalID(pipeline) + ".progress" }

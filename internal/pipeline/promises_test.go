@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -90,9 +91,16 @@ func (a *auditor) fold(view *modelView, records []written) {
 		a.holds[view.name] = map[string]int{}
 	}
 	holds, seen := a.holds[view.name], map[[2]string]bool{}
+	if view.envelope == "debezium" {
+		records = a.asUpserts(view, records)
+	}
 	for _, r := range records {
 		subject := [2]string{view.name, string(r.Key)}
-		if view.diff {
+		switch view.envelope {
+		case "append":
+			holds[subject[1]+" "+string(r.Value)]++
+			continue
+		case "diff":
 			var body struct {
 				Row  json.RawMessage
 				Diff int
@@ -102,7 +110,7 @@ func (a *auditor) fold(view *modelView, records []written) {
 			}
 			subject[1] += " " + string(body.Row)
 			holds[subject[1]] += body.Diff
-		} else {
+		default:
 			if a.current[subject] == string(r.Value) {
 				a.failf("%s has a record that changes nothing: %s %s", view.name, r.Key, r.Value)
 			}
@@ -119,6 +127,39 @@ func (a *auditor) fold(view *modelView, records []written) {
 	maps.DeleteFunc(holds, func(_ string, count int) bool { return count == 0 })
 }
 
+// asUpserts holds Debezium events to what the topic had, and returns the rows that they leave.
+func (a *auditor) asUpserts(view *modelView, records []written) (upserts []written) {
+	deleted := map[string]bool{}
+	for _, r := range records {
+		key := string(r.Key)
+		if r.Value == nil && deleted[key] {
+			delete(deleted, key)
+			continue
+		}
+		var event struct {
+			Before, After json.RawMessage
+			Op            string
+		}
+		err := json.Unmarshal(r.Value, &event)
+		before, op := cmp.Or(a.current[[2]string{view.name, key}], "null"), "u"
+		switch {
+		case before == "null":
+			op = "c"
+		case string(event.After) == "null":
+			op, event.After, deleted[key] = "d", nil, true
+		}
+		if err != nil || event.Op != op || string(event.Before) != before {
+			a.failf("%s has the event %s %s, where it held %s", view.name, key, r.Value, before)
+		}
+		r.Value = event.After
+		upserts = append(upserts, r)
+	}
+	if len(deleted) > 0 {
+		a.failf("in %s no tombstone follows the deletes of %v", view.name, deleted)
+	}
+	return upserts
+}
+
 func (a *auditor) compare(view *modelView, tables *tables, records int) {
 	rows, failing := view.rows(tables)
 	if failing && !view.skip {
@@ -130,7 +171,9 @@ func (a *auditor) compare(view *modelView, tables *tables, records int) {
 	want := map[string]int{}
 	for _, row := range rows {
 		key := ""
-		if view.key >= 0 {
+		if view.textKey {
+			key = fmt.Sprint(row[0])
+		} else if view.key >= 0 {
 			key = view.object(row[:view.key])
 		}
 		want[key+" "+view.object(row)]++

@@ -11,7 +11,7 @@ import (
 
 // transaction gathers what is owed, the dead letters and the progress record. With
 // nothing new to say it is empty.
-func (r *run) transaction() commit {
+func (r *run) transaction() (commit, error) {
 	next := r.progress.clone()
 	next.Epoch = r.committed.Epoch + 1
 	for name, position := range r.inputPositions() {
@@ -28,7 +28,11 @@ func (r *run) transaction() commit {
 		return records
 	}
 
-	c := commit{txn: topic.Transaction{Outputs: r.engine.publish(newRecords), Consumed: r.backlog.applied()}}
+	outputs, err := r.engine.publish(newRecords)
+	if err != nil {
+		return commit{}, err
+	}
+	c := commit{txn: topic.Transaction{Outputs: outputs, Consumed: r.backlog.applied()}}
 	for _, o := range r.engine.outputs {
 		if !o.held() {
 			delete(r.unreconciled, o.Plan.Topic)
@@ -45,7 +49,7 @@ func (r *run) transaction() commit {
 	}
 	c.deadLetters, r.deadLetters = r.deadLetters, nil
 	if len(c.txn.Outputs) == 0 && next.sameTopics(&r.committed) {
-		return commit{caughtUp: r.stopping == nil}
+		return commit{caughtUp: r.stopping == nil}, nil
 	}
 
 	next.Clock = r.engine.clock
@@ -57,7 +61,7 @@ func (r *run) transaction() commit {
 	record.Partitions = 1
 	record.Add([]byte(progressKey), encoded)
 	c.txn.Outputs, c.caughtUp, r.committed = append(c.txn.Outputs, record), r.stopping == nil, next
-	return c
+	return c, nil
 }
 
 func (r *run) inputPositions() map[string]state.TopicPosition {

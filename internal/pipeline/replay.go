@@ -109,11 +109,16 @@ func (r *replay) step(commit bool) error {
 
 func (r *replay) commit() error {
 	r.epoch++
+	outputs, err := r.engine.publish(func(name string) *topic.Records { return &topic.Records{Topic: name} })
+	if err != nil {
+		return err
+	}
 	var lines []replayio.Record
-	for _, records := range r.engine.publish(func(name string) *topic.Records { return &topic.Records{Topic: name} }) {
+	for _, records := range outputs {
+		textKey := slices.ContainsFunc(r.engine.plan.Views, func(v *plan.View) bool { return v.Topic == records.Topic && v.KeyFormat == plan.Text })
 		for i := range records.Len() {
 			record := records.At(i)
-			lines = append(lines, replayio.Record{Topic: records.Topic, Key: record.Key, Value: record.Value, JSON: true})
+			lines = append(lines, replayio.Record{Topic: records.Topic, Key: record.Key, Value: record.Value, JSON: true, TextKey: textKey})
 		}
 	}
 	for _, letter := range r.dead {

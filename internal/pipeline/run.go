@@ -191,7 +191,11 @@ func (r *run) epoch() error {
 	}
 
 	if r.publishable = r.backlog.consistent() && r.backlog.caughtUp(); r.publishable {
-		next := r.transaction()
+		next, err := r.transaction()
+		if err != nil {
+			r.publishable = false // a checkpoint would take the debt as settled
+			return err
+		}
 		r.metrics.epochs.Observe(time.Since(r.lastCut).Seconds())
 		r.writer.submit(next)
 		r.unsaved = true

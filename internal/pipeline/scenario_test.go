@@ -13,10 +13,12 @@ import (
 )
 
 const (
-	sumTables = "CREATE TABLE a (id int PRIMARY KEY, n int); CREATE TABLE b (n int);"
-	sumQuery  = " AS SELECT sum(n) AS total FROM (SELECT n FROM a UNION ALL SELECT n FROM b) s;"
-	sumSQL    = sumTables + "CREATE MATERIALIZED VIEW v" + sumQuery
-	diffSQL   = sumTables + "CREATE MATERIALIZED VIEW v WITH (envelope = 'diff')" + sumQuery
+	sumTables   = "CREATE TABLE a (id int PRIMARY KEY, n int); CREATE TABLE b (n int);"
+	sumQuery    = " AS SELECT sum(n) AS total FROM (SELECT n FROM a UNION ALL SELECT n FROM b) s;"
+	sumSQL      = sumTables + "CREATE MATERIALIZED VIEW v" + sumQuery
+	diffSQL     = sumTables + "CREATE MATERIALIZED VIEW v WITH (envelope = 'diff')" + sumQuery
+	debeziumSQL = sumTables + "CREATE MATERIALIZED VIEW v WITH (envelope = 'debezium')" + sumQuery
+	appendSQL   = sumTables + "CREATE MATERIALIZED VIEW v WITH (envelope = 'append', partitions = 1) AS SELECT n FROM b"
 )
 
 // scenario is a memCluster with the input topics a and b, of one partition each.
@@ -135,6 +137,8 @@ func TestStartRefusesTopicsThatTellAnotherStory(t *testing.T) {
 		"input retention":      {sumSQL, sumSQL, func(s scenario) { s.first("b").start = 2 }, "retention removed offsets 0 to 1 of topic b"},
 		"diff retention":       {diffSQL, diffSQL, func(s scenario) { s.first("v").start = 1 }, "retention removed offsets 0 to 0 of topic v"},
 		"compacted diff topic": {diffSQL, diffSQL, func(s scenario) { s.topics["v"].compacted = true }, "is compacted"},
+		"append retention":     {appendSQL, appendSQL, func(s scenario) { s.first("v").start = 1 }, "retention removed"},
+		"debezium retention":   {debeziumSQL, debeziumSQL, func(s scenario) { s.topics["v"].compacted, s.first("v").start = false, 1 }, "retention removed"},
 		"new envelope":         {diffSQL, sumSQL, func(scenario) {}, "give the view a new topic"},
 		"new key":              {sumSQL, strings.Replace(sumSQL, "VIEW v", "VIEW v WITH (key = 'total')", 1), func(scenario) {}, "give the view a new topic"},
 		"foreign progress":     {sumSQL, sumSQL, func(s scenario) { s.first("viewd.p.progress").add(message("x", "y"), false) }, "did not write"},

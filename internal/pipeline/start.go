@@ -163,32 +163,28 @@ func (r *run) planInput(table *plan.Table, checkpointed []int64) error {
 // observeOutput reads what a view's topic has received since the checkpoint, or ever.
 func (r *run) observeOutput(ctx context.Context, o *output, checkpointed []int64) error {
 	view, name, description := o.Plan, o.Plan.Topic, r.topics[o.Plan.Topic]
-	entry := outputProgress{ID: description.ID, Partitions: len(description.Partitions), Envelope: string(view.Envelope)}
-	if view.Keyed {
-		entry.Key = []string{}
-	}
-	for _, column := range view.Key {
-		entry.Key = append(entry.Key, view.Columns[column].Name)
-	}
+	entry := shapeOf(view)
+	entry.ID, entry.Partitions = description.ID, len(description.Partitions)
 	committed, known := r.committed.Outputs[name]
 	if known = known && sameID(committed.ID, entry.ID); known {
 		entry.Partitions = committed.Partitions
 	}
 	switch used := slices.Max(r.topics.ends(name)) > 0; {
 	case description.Compacted && !view.Envelope.Keyed():
-		return fmt.Errorf("view %q writes diffs, but its topic %s is compacted, which would drop all but a key's last; give the view a new topic", view.Name, name)
+		return fmt.Errorf("view %q writes %s records, but its topic %s is compacted, which would drop all but a key's last; give the view a new topic", view.Name, view.Envelope, name)
 	case known && used && !entry.sameShape(committed):
-		return fmt.Errorf("topic %s holds %s records with the key %q, and view %q now has %s records with the key %q; give the view a new topic",
-			name, committed.Envelope, committed.Key, view.Name, entry.Envelope, entry.Key)
+		return fmt.Errorf("topic %s holds %s, and view %q now has %s; give the view a new topic", name, committed.shape(), view.Name, entry.shape())
 	}
 	r.progress.Outputs[name] = entry
 
 	baseline := make([]int64, len(description.Partitions))
 	copy(baseline, checkpointed)
 	from, to := topic.Offsets{}, topic.Offsets{}
+	// A lost upsert is merely written again, and compaction spares each key's last event.
+	// Any other record that is lost would be counted twice.
+	mayLose := view.Envelope == plan.Upsert || description.Compacted
 	for i, bounds := range description.Partitions {
-		// A lost upsert is merely written again. A lost diff would be counted twice.
-		if known && baseline[i] < bounds.Start && !view.Envelope.Keyed() {
+		if known && baseline[i] < bounds.Start && !mayLose {
 			return fmt.Errorf("retention removed offsets %d to %d of topic %s, partition %d, so what view %q has published is unknown; give the view a new topic",
 				baseline[i], bounds.Start-1, name, i, view.Name)
 		}

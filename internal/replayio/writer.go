@@ -23,6 +23,7 @@ type Record struct {
 	Key, Value []byte
 	Headers    topic.Headers // printed unless JSON is set
 	JSON       bool          // Key and Value are compact JSON objects, to be embedded
+	TextKey    bool          // Key is a string all the same
 }
 
 // Writer prints epochs as lines that a Reader accepts.
@@ -38,7 +39,7 @@ func NewWriter(w io.Writer) *Writer { return &Writer{out: bufio.NewWriter(w)} }
 // line, and flushes.
 func (w *Writer) Epoch(epoch uint64, now time.Time, records []Record) error {
 	slices.SortStableFunc(records, func(a, b Record) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), bytes.Compare(a.Key, b.Key), bytes.Compare(a.Value, b.Value))
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), bytes.Compare(a.Key, b.Key), compareValues(a.Value, b.Value))
 	})
 	for i := range records {
 		w.line = appendRecord(w.line[:0], &records[i])
@@ -53,6 +54,14 @@ func (w *Writer) Epoch(epoch uint64, now time.Time, records []Record) error {
 	return nil
 }
 
+// compareValues puts null last, so that a tombstone follows the delete event of its key.
+func compareValues(a, b []byte) int {
+	if a == nil || b == nil {
+		return cmp.Compare(len(b), len(a))
+	}
+	return bytes.Compare(a, b)
+}
+
 func appendCommit(dst []byte, epoch uint64, now time.Time) []byte {
 	dst = strconv.AppendUint(append(dst, `{"commit":true,"epoch":`...), epoch, 10)
 	dst = now.UTC().AppendFormat(append(dst, `,"now":"`...), time.RFC3339Nano)
@@ -61,7 +70,7 @@ func appendCommit(dst []byte, epoch uint64, now time.Time) []byte {
 
 func appendRecord(dst []byte, r *Record) []byte {
 	dst = appendString(append(dst, `{"topic":`...), []byte(r.Topic))
-	dst = appendBytes(dst, "key", r.Key, r.JSON)
+	dst = appendBytes(dst, "key", r.Key, r.JSON && !r.TextKey)
 	dst = appendBytes(dst, "payload", r.Value, r.JSON)
 	if !r.JSON {
 		dst = appendHeaders(dst, r.Headers)

@@ -25,9 +25,9 @@ var (
 		"topic", "partitions", "replication", "envelope", "key", "format", "key_format", "on_error",
 		"max_iterations", "max_recursion_size",
 	}}
-	viewEnvelopes  = vocabulary{now: []string{"upsert", "diff"}, later: []string{"debezium", "append"}}
-	viewFormats    = vocabulary{now: []string{"json"}, later: []string{"connect_json", "avro"}}
-	viewKeyFormats = vocabulary{now: []string{"json"}, later: []string{"connect_json", "avro", "text"}}
+	viewEnvelopes  = vocabulary{now: []string{"upsert", "debezium", "diff", "append"}}
+	viewFormats    = vocabulary{now: []string{"json", "connect_json"}, later: []string{"avro"}}
+	viewKeyFormats = vocabulary{now: []string{"json", "connect_json", "text"}, later: []string{"avro"}}
 	viewOnError    = vocabulary{now: []string{"hold", "skip"}}
 
 	keyColumn = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([^\s",]+))\s*(,|$)`)
@@ -43,6 +43,8 @@ type View struct {
 	Output *plan.View // without its columns, query and key; nil for a plain view
 	Limits RecursionLimits
 	key    *source.Value
+	// Envelope and KeyFormat are where those options stand, if they are given.
+	Envelope, KeyFormat source.Place
 }
 
 // RecursionLimits bounds each recursion of a materialized view.
@@ -87,20 +89,25 @@ func (c *Catalog) declareMaterializedView(script *parse.Script, stmt *pg.CreateT
 		return err
 	}
 	o := c.readOptions(script, stmt.Into.Options, viewOptions)
-	o.choice("format", "json", viewFormats)
-	o.choice("key_format", "json", viewKeyFormats)
+	format := o.choice("format", string(plan.JSON), viewFormats)
 	r.View.Output = &plan.View{
 		Name:        r.Name,
 		Topic:       c.useTopic(o, "topic", r.Name, output, r),
 		Partitions:  o.count("partitions", 0, math.MaxInt32),
 		Replication: o.count("replication", 0, math.MaxInt16),
 		Envelope:    plan.Envelope(o.choice("envelope", string(plan.Upsert), viewEnvelopes)),
+		Format:      plan.Format(format),
+		KeyFormat:   plan.Format(o.choice("key_format", format, viewKeyFormats)),
 		SkipErrors:  o.choice("on_error", "hold", viewOnError) == "skip",
+	}
+	if envelope := r.View.Output.Envelope; r.View.Output.Format == plan.ConnectJSON && (envelope == plan.Debezium || envelope == plan.Diff) {
+		o.note(o.values["format"].Unsupported("format 'connect_json' with envelope '" + string(envelope) + "'"))
 	}
 	r.View.Limits = RecursionLimits{
 		Iterations: o.count("max_iterations", defaultMaxIterations, mostMaxIterations),
 		Bytes:      o.size("max_recursion_size", defaultMaxBytes),
 	}
+	r.View.Envelope, r.View.KeyFormat = o.values["envelope"].Place, o.values["key_format"].Place
 	if key, given := o.values["key"]; given {
 		r.View.key = &key
 	}

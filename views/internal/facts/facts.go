@@ -1,5 +1,6 @@
 // Package facts works out what holds for every result of a node, at any stage of
-// planning: which columns tell its rows apart, and which are never NULL.
+// planning: which columns tell its rows apart, which are never NULL, and whether a
+// row can be taken back.
 //
 // Unlike package keys, whose answers name a view's records, it may learn more at any time.
 package facts
