@@ -151,7 +151,7 @@ func (b *block) cast(c *pg.TypeCast) (*expr.Expr, error) {
 	if fields, ok := catalog.FieldsOf(c.TypeName); ok {
 		return b.fieldedInterval(c, fields)
 	}
-	to, err := catalog.Type(b.Script, c.TypeName)
+	to, err := b.binder.catalog.CastType(b.Script, c)
 	if err != nil {
 		return nil, err
 	}

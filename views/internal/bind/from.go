@@ -7,7 +7,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/plan"
-	"viewd/views/internal/catalog"
 	"viewd/views/internal/logical"
 	"viewd/views/internal/parse"
 )
@@ -87,7 +86,7 @@ func (b *block) namedRelation(name *pg.RangeVar) (*fromItem, error) {
 	if err := b.Only(name, name.Location, "schemaname", "relname", "inh", "relpersistence", "alias"); err != nil {
 		return nil, err
 	}
-	if err := catalog.CheckSchema(name.Schemaname, b.Place(name.Location)); err != nil {
+	if err := b.binder.catalog.CheckSchema(name.Schemaname, name.Relname, b.Place(name.Location)); err != nil {
 		return nil, err
 	}
 	r, table, err := b.lookUp(name)

@@ -8,7 +8,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/expr"
-	"viewd/views/internal/catalog"
 	"viewd/views/internal/parse"
 	"viewd/views/internal/source"
 )
@@ -43,7 +42,7 @@ func (b *block) qualifier(ref *pg.ColumnRef) (*namedTable, *correlation, error) 
 	if len(ref.Fields) > 3 {
 		return nil, nil, b.unsupported(ref.Location, "a name with a database")
 	} else if inSchema {
-		if err := catalog.CheckSchema(names[0], b.Place(ref.Location)); err != nil {
+		if err := b.binder.catalog.CheckSchema(names[0], names[1], b.Place(ref.Location)); err != nil {
 			return nil, nil, err
 		}
 		name = names[1]

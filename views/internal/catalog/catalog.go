@@ -25,46 +25,55 @@ type Catalog struct {
 	env      source.Environment
 	byName   map[string]*Relation
 	topics   [output + 1][]topicUse
+
+	types       map[qualifiedName]userType
+	alterations map[string][]alteration // by the table's name
 }
 
 // Relation is a table or a view.
 type Relation struct {
-	Name  string
-	Place source.Place // of the name
-	Table *plan.Table  // nil for a view
-	View  *View        // nil for a table
+	Name   string
+	Schema string
+	Place  source.Place // of the name
+	Table  *plan.Table  // nil for a view
+	View   *View        // nil for a table
 }
 
 // Build declares every statement of scripts.
 func Build(pipeline string, scripts []*parse.Script, env source.Environment) (*Catalog, error) {
-	c := &Catalog{pipeline: pipeline, env: env, byName: map[string]*Relation{}}
+	c := &Catalog{
+		pipeline: pipeline, env: env, byName: map[string]*Relation{},
+		types: map[qualifiedName]userType{}, alterations: map[string][]alteration{},
+	}
+	// Relations come last, since any other statement may bear on them.
 	var mistakes []error
-	for _, script := range scripts {
-		for _, statement := range script.Statements {
-			mistakes = append(mistakes, c.declare(script, statement))
+	for _, relations := range []bool{false, true} {
+		for _, script := range scripts {
+			for _, statement := range script.Statements {
+				if declaresRelation(statement.Stmt) == relations {
+					mistakes = append(mistakes, c.declare(script, statement))
+				}
+			}
 		}
 	}
 	if err := errors.Join(mistakes...); err != nil {
 		return nil, err
 	}
-	return c, c.checkTopics()
+	return c, errors.Join(c.checkAltered(), c.checkTopics())
+}
+
+func declaresRelation(statement *pg.Node) bool {
+	return statement.GetCreateStmt() != nil || statement.GetViewStmt() != nil || statement.GetCreateTableAsStmt() != nil
 }
 
 // Lookup is the relation of this name, or nil.
 func (c *Catalog) Lookup(name string) *Relation { return c.byName[name] }
 
-// CheckSchema refuses any schema but public, which holds every relation. No name is no schema.
-func CheckSchema(name string, at source.Place) error {
-	if name == "" || name == "public" {
-		return nil
-	}
-	return at.Unsupported("a schema other than public").Hintf("leave it out; a table's topic option says where its rows come from")
-}
-
 // Names lists the relations' names in order.
 func (c *Catalog) Names() []string { return slices.Sorted(maps.Keys(c.byName)) }
 
 func (c *Catalog) declare(script *parse.Script, statement *pg.RawStmt) error {
+	at := script.Place(script.Start(statement))
 	switch node := statement.Stmt.Node.(type) {
 	case *pg.Node_CreateStmt:
 		return c.declareTable(script, node.CreateStmt)
@@ -74,34 +83,31 @@ func (c *Catalog) declare(script *parse.Script, statement *pg.RawStmt) error {
 		if node.CreateTableAsStmt.Objtype == pg.ObjectType_OBJECT_MATVIEW {
 			return c.declareMaterializedView(script, node.CreateTableAsStmt)
 		}
-		return script.Place(script.Start(statement)).Mistakef("a table is read from a topic, so it cannot be made AS a query").
+		return at.Mistakef("a table is read from a topic, so it cannot be made AS a query").
 			Hintf("use CREATE MATERIALIZED VIEW")
+	case *pg.Node_AlterTableStmt:
+		return c.gatherAlterations(script, node.AlterTableStmt)
+	case *pg.Node_CreateEnumStmt:
+		return c.declareType(typeName(node.CreateEnumStmt.TypeName), userType{labels: parse.Names(node.CreateEnumStmt.Vals)}, at)
+	case *pg.Node_CreateDomainStmt:
+		return c.declareType(typeName(node.CreateDomainStmt.Domainname), userType{what: "a domain", standIn: "its base type"}, at)
+	case *pg.Node_CompositeTypeStmt:
+		name := node.CompositeTypeStmt.Typevar
+		return c.declareType(qualified(name.Schemaname, name.Relname), userType{what: "a composite type", standIn: "text or jsonb"}, at)
 	}
-	start := script.Start(statement)
-	words := script.Words(start, 1)
-	switch words {
-	case "CREATE", "ALTER", "DROP":
-		words = script.Words(start, 2)
-	case "":
-		words = "a query"
-	}
-	return script.Place(start).Mistakef("%s cannot stand in a pipeline", words).
-		Hintf("a file holds CREATE TABLE, CREATE VIEW and CREATE MATERIALIZED VIEW")
+	return passOver(script, statement)
 }
 
 func (c *Catalog) add(script *parse.Script, name *pg.RangeVar) (*Relation, error) {
-	r := &Relation{Name: name.Relname, Place: script.Place(name.Location)}
+	r := &Relation{Name: name.Relname, Schema: qualified(name.Schemaname, name.Relname).schema, Place: script.Place(name.Location)}
 	if err := script.Only(name, name.Location, "schemaname", "relname", "inh", "relpersistence"); err != nil {
-		return nil, err
-	}
-	if err := CheckSchema(name.Schemaname, r.Place); err != nil {
 		return nil, err
 	}
 	if name.Relpersistence != "p" {
 		return nil, r.Place.Unsupported("a TEMPORARY or UNLOGGED relation")
 	}
 	if other := c.byName[r.Name]; other != nil {
-		return nil, r.Place.Mistakef("relation %q already exists", r.Name).Hintf("it is declared at %s", other.Place)
+		return nil, r.clash(other)
 	}
 	c.byName[r.Name] = r
 	c.Relations = append(c.Relations, r)

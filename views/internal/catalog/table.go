@@ -15,14 +15,13 @@ var (
 	tableOptions = vocabulary{
 		now: []string{
 			"topic", "envelope", "format", "key_format", "delete_prefix", "on_error", "dead_letter_topic",
-			"decimal_encoding", "timestamp_unit",
+			"decimal_encoding", "timestamp_unit", "source_table",
 		},
-		later: []string{"source_table"},
 	}
-	columnOptions    = vocabulary{now: []string{"unit"}, later: []string{"path", "metadata"}}
-	tableEnvelopes   = vocabulary{now: []string{"upsert", "append", "diff", "debezium"}, later: []string{"maxwell", "canal"}}
+	columnOptions    = vocabulary{now: []string{"unit", "path", "metadata"}}
+	tableEnvelopes   = vocabulary{now: []string{"upsert", "append", "diff", "debezium", "maxwell", "canal"}}
 	tableFormats     = vocabulary{now: []string{"json"}, later: []string{"avro", "protobuf"}}
-	tableKeyFormats  = vocabulary{now: []string{"json", "ignore"}, later: []string{"avro", "protobuf", "text", "int"}}
+	tableKeyFormats  = vocabulary{now: []string{"json", "text", "int", "ignore"}, later: []string{"avro", "protobuf"}}
 	tableOnError     = vocabulary{now: []string{"stop", "dead_letter"}}
 	decimalEncodings = vocabulary{now: []string{"text", "base64"}}
 	timeUnits        = vocabulary{now: []string{"s", "ms", "us", "ns"}}
@@ -41,7 +40,7 @@ func (c *Catalog) declareTable(script *parse.Script, stmt *pg.CreateStmt) error 
 		return err
 	}
 	// A name is declared only once, so IF NOT EXISTS changes nothing.
-	if err := script.Only(stmt, 0, "relation", "table_elts", "options", "oncommit", "if_not_exists"); err != nil {
+	if err := script.Only(stmt, 0, "relation", "table_elts", "options", "oncommit", "if_not_exists", "tablespacename", "access_method"); err != nil {
 		return err
 	}
 	if stmt.Oncommit != pg.OnCommitAction_ONCOMMIT_NOOP {
@@ -52,7 +51,9 @@ func (c *Catalog) declareTable(script *parse.Script, stmt *pg.CreateStmt) error 
 	if err := t.readElements(stmt.TableElts); err != nil {
 		return err
 	}
-	return t.applyOptions(c.readOptions(script, stmt.Options, tableOptions))
+	o := c.readOptions(script, withoutStorage(stmt.Options), tableOptions)
+	t.alter(o)
+	return t.applyOptions(o)
 }
 
 func (t tableReader) readElements(elements []*pg.Node) error {
@@ -90,78 +91,21 @@ func (t tableReader) readColumn(def *pg.ColumnDef) error {
 	}
 	t.table.Columns = append(t.table.Columns, plan.TableColumn{Column: row.Column{Name: def.Colname}})
 	column := &t.table.Columns[len(t.table.Columns)-1]
-	err := t.script.Only(def, def.Location, "colname", "type_name", "is_local", "constraints", "fdwoptions")
+	err := t.script.Only(def, def.Location, "colname", "type_name", "is_local", "constraints", "fdwoptions", "coll_clause", "compression", "storage_name")
 	if err != nil {
 		return err
 	}
-	if column.Type, err = Type(t.script, def.TypeName); err != nil {
+	if column.Type, column.NotNull, err = t.columnType(t.script, def.TypeName); err != nil {
 		return err
 	}
 	o := t.readOptions(t.script, def.Fdwoptions, columnOptions)
+	readOrigin(o, column)
 	column.Unit = plan.TimeUnit(o.choice("unit", "", timeUnits))
 	if kind := column.Type.Kind.Element(); column.Unit != "" && !isTimestamp(kind) && kind != row.Time && kind != row.Interval {
 		o.note(o.values["unit"].Mistakef("unit is for timestamp, time and interval columns, and %q is %s", def.Colname, column.Type))
 	}
-	nullable := false
-	for _, node := range def.Constraints {
-		switch constraint := node.GetConstraint(); constraint.Contype {
-		case pg.ConstrType_CONSTR_NULL:
-			nullable = true
-		case pg.ConstrType_CONSTR_NOTNULL:
-			column.NotNull = true
-		default:
-			o.note(t.readConstraint(constraint, []string{def.Colname}))
-		}
-	}
-	if nullable && column.NotNull {
-		o.note(at.Mistakef("conflicting NULL/NOT NULL declarations for column %q of table %q", def.Colname, t.table.Name))
-	}
+	o.note(t.readColumnConstraints(def, column))
 	return o.err()
-}
-
-func (t tableReader) readConstraint(constraint *pg.Constraint, columns []string) error {
-	at := t.script.Place(constraint.Location)
-	if constraint.Contype != pg.ConstrType_CONSTR_PRIMARY {
-		return at.Unsupported(constraintWords(constraint.Contype)).Hintf("leave it out: a table takes PRIMARY KEY and NOT NULL")
-	}
-	if err := t.script.Only(constraint, constraint.Location, "contype", "conname", "keys"); err != nil {
-		return err
-	}
-	if t.table.Key != nil {
-		return at.Mistakef("multiple primary keys for table %q are not allowed", t.table.Name)
-	}
-	known := t.columnNames()
-	for _, name := range columns {
-		i := slices.Index(known, name)
-		if i < 0 {
-			return at.Mistakef("column %q named in key does not exist", name).Suggest(name, known)
-		}
-		if slices.Contains(t.table.Key, i) {
-			return at.Mistakef("column %q appears twice in primary key constraint", name)
-		}
-		t.table.Key = append(t.table.Key, i)
-		t.table.Columns[i].NotNull = true
-	}
-	return nil
-}
-
-func constraintWords(kind pg.ConstrType) string {
-	switch kind {
-	case pg.ConstrType_CONSTR_DEFAULT:
-		return "DEFAULT"
-	case pg.ConstrType_CONSTR_IDENTITY, pg.ConstrType_CONSTR_GENERATED:
-		return "GENERATED"
-	case pg.ConstrType_CONSTR_CHECK:
-		return "CHECK"
-	case pg.ConstrType_CONSTR_UNIQUE:
-		return "UNIQUE"
-	case pg.ConstrType_CONSTR_EXCLUSION:
-		return "EXCLUDE"
-	case pg.ConstrType_CONSTR_FOREIGN:
-		return "a foreign key"
-	default:
-		return "a constraint's timing (DEFERRABLE, INITIALLY)"
-	}
 }
 
 func (t tableReader) applyOptions(o *options) error {
@@ -174,6 +118,7 @@ func (t tableReader) applyOptions(o *options) error {
 	table.Envelope = plan.Envelope(o.choice("envelope", string(envelope), tableEnvelopes))
 	table.Format = plan.Format(o.choice("format", string(plan.JSON), tableFormats))
 	table.KeyFormat = plan.Format(o.choice("key_format", string(table.Format), tableKeyFormats))
+	table.SourceTable = dottedName(o, "source_table", "a name such as 'orders' or 'shop.orders'")
 	table.DeletePrefix = o.flag("delete_prefix")
 	if table.Envelope == plan.Debezium {
 		decimals = ""
@@ -211,7 +156,7 @@ func (t tableReader) checkCombination(o *options) error {
 	case table.Envelope == plan.Append && table.Key != nil:
 		return o.values["envelope"].Mistakef("envelope 'append' keeps every message, so table %q cannot have a primary key", table.Name).
 			Hintf("leave out the key, or use envelope = 'upsert'")
-	case table.DeletePrefix && !table.Envelope.Keyed():
+	case table.DeletePrefix && !table.Envelope.ReadsKeys():
 		return o.values["delete_prefix"].Mistakef("delete_prefix needs a primary key and envelope 'upsert' or 'debezium'")
 	case table.DeletePrefix && table.KeyFormat == plan.Ignore:
 		return o.values["delete_prefix"].Mistakef("delete_prefix reads message keys, which key_format 'ignore' passes over")
@@ -219,5 +164,5 @@ func (t tableReader) checkCombination(o *options) error {
 		return o.values["dead_letter_topic"].Mistakef("dead_letter_topic has no effect under on_error 'stop'").
 			Hintf("add on_error = 'dead_letter'")
 	}
-	return nil
+	return checkOrigins(o, t.table)
 }

@@ -20,7 +20,7 @@ type Script struct {
 
 // File parses every statement of a file.
 func File(file *source.File) (*Script, error) {
-	scanned, err := scanText(file.Text)
+	text, scanned, err := scanPastPsql(file.Text)
 	if err != nil {
 		return nil, syntaxMistake(file, err)
 	}
@@ -33,7 +33,7 @@ func File(file *source.File) (*Script, error) {
 	if err := script.checkBounds(); err != nil {
 		return nil, err
 	}
-	parsed, err := parseText(file.Text)
+	parsed, err := parseText(text)
 	if err != nil {
 		return nil, syntaxMistake(file, err)
 	}
@@ -51,6 +51,9 @@ func syntaxMistake(file *source.File, err error) error {
 	m := file.At(offset, "%s", cause)
 	if strings.HasSuffix(strings.ToLower(cause), `near "create"`) {
 		return m.Hintf("end the statement before it with a semicolon")
+	}
+	if strings.HasSuffix(cause, `near "\"`) {
+		return m.Hintf(`leave it out: of psql's commands, only \restrict, \unrestrict and \connect are passed over`)
 	}
 	return m
 }
