@@ -86,7 +86,8 @@ linters:
           <<: &only-lower-rows
             list-mode: lax
             deny: [{pkg: viewd/, desc: a package imports only from the rows below its own}]
-          allow: [viewd/cmd/viewd, viewd/internal/web, viewd/internal/demo, viewd/internal/replaydiff, viewd/internal/pipeline,
+          allow: [viewd/cmd/viewd, viewd/internal/web, viewd/internal/demo, viewd/internal/inspect,
+            viewd/internal/replaydiff, viewd/internal/pipeline,
             viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit,
             viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan,
             viewd/internal/expr, viewd/internal/format, viewd/internal/replayio, viewd/internal/row,
@@ -102,6 +103,13 @@ linters:
           files: ["${base-path}/internal/demo/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/demo, viewd/examples, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
+            viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
+            viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+        inspect:
+          files: ["${base-path}/internal/inspect/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/inspect, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
             viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
             viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
             viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]

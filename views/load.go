@@ -69,6 +69,19 @@ func Load(path string, lookupEnv func(string) (string, bool)) (*Project, error) 
 	return &Project{Config: Config(settings), Plan: pipeline, ConfigFile: configFile}, nil
 }
 
+// LoadConfig reads the viewd.yaml that path is or holds, and none of its SQL.
+func LoadConfig(path string, lookupEnv func(string) (string, bool)) (Config, error) {
+	configFile, err := findConfig(path)
+	if err != nil {
+		return Config{}, err
+	}
+	if configFile == "" {
+		return Config{}, fmt.Errorf("%q is not a %s or a folder that holds one", path, configName)
+	}
+	settings, err := config.ReadSettings(configFile, lookupEnv)
+	return Config(settings), err
+}
+
 // findConfig is the configuration file that path names or holds, if any.
 func findConfig(path string) (string, error) {
 	info, err := os.Stat(path)

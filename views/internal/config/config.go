@@ -52,28 +52,45 @@ func Defaults(label, dir string) Settings {
 
 // Read reads a viewd.yaml, and lists the SQL files that it names.
 func Read(path string, env source.Environment) (Settings, []string, error) {
-	file, err := source.Read(path)
+	r, err := read(path, env)
 	if err != nil {
 		return Settings{}, nil, err
-	}
-	root, err := parseDocument(file)
-	if err != nil {
-		return Settings{}, nil, err
-	}
-	dir := filepath.Dir(path)
-	r := reader{document: document{file: file, env: env}, dir: dir, settings: Defaults("", dir)}
-	if err := r.section(r.schema())("", root); err != nil {
-		return Settings{}, nil, err
-	}
-	if r.settings.Name == "" {
-		return Settings{}, nil, file.At(0, "the setting name is required").Hintf("add a line such as name: shop")
 	}
 	if r.sqlFiles == nil {
-		if r.sqlFiles, err = SQLFilesIn(dir); err == nil && len(r.sqlFiles) == 0 {
-			err = file.At(0, "there is no .sql file beside this file").Hintf("add one, or say where they are: sql: [views/*.sql]")
+		if r.sqlFiles, err = SQLFilesIn(r.dir); err == nil && len(r.sqlFiles) == 0 {
+			err = r.file.At(0, "there is no .sql file beside this file").Hintf("add one, or say where they are: sql: [views/*.sql]")
 		}
 	}
 	return r.settings, r.sqlFiles, err
+}
+
+// ReadSettings is like Read, and needs no SQL file beside the configuration.
+func ReadSettings(path string, env source.Environment) (Settings, error) {
+	r, err := read(path, env)
+	if err != nil {
+		return Settings{}, err
+	}
+	return r.settings, nil
+}
+
+func read(path string, env source.Environment) (*reader, error) {
+	file, err := source.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := parseDocument(file)
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Dir(path)
+	r := &reader{document: document{file: file, env: env}, dir: dir, settings: Defaults("", dir)}
+	if err := r.section(r.schema())("", root); err != nil {
+		return nil, err
+	}
+	if r.settings.Name == "" {
+		return nil, file.At(0, "the setting name is required").Hintf("add a line such as name: shop")
+	}
+	return r, nil
 }
 
 type reader struct {
