@@ -26,10 +26,12 @@ func list[T any](items []T, show func(T) string) string {
 func (o *outline) table(t *plan.Table) {
 	name := func(i int) string { return t.Columns[i].Name }
 	fmt.Fprintf(o, "table %s (%s) key (%s)\n", t.Name, list(t.Columns, func(c plan.TableColumn) string {
-		return c.Name + " " + c.Type.String() + when(c.NotNull, " not null") + when(c.Unit != "", " in "+string(c.Unit)) + when(c.Used, " used")
+		return c.Name + " " + c.Type.String() + when(c.NotNull, " not null") + when(c.Unit != "", " in "+string(c.Unit)) +
+			when(c.Path != "", " at "+c.Path) + when(c.Metadata != "", " from "+string(c.Metadata)) + when(c.Used, " used")
 	}), list(t.Key, name))
 	fmt.Fprintf(o, "  topic %s, %s, %s/%s, decimals %q, delete_prefix %t, dead letters %q\n",
 		t.Topic, t.Envelope, t.KeyFormat, t.Format, t.DecimalEncoding, t.DeletePrefix, t.DeadLetterTopic)
+	fmt.Fprint(o, when(t.SourceTable != "", "  source table "+t.SourceTable+"\n"))
 }
 
 func when(condition bool, text string) string {

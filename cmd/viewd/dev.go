@@ -104,7 +104,13 @@ func exampleMessage(table *plan.Table) (line, flags string) {
 		return `{"row":` + row + `,"diff":1}`, ""
 	case table.Envelope == plan.Debezium:
 		return `{"op":"c","after":` + row + "}", ""
-	case table.Envelope == plan.Upsert && table.KeyFormat != plan.Ignore:
+	case table.Envelope == plan.Maxwell:
+		return `{"database":_,"table":_,"type":"insert","data":` + row + "}", ""
+	case table.Envelope == plan.Canal:
+		return `{"database":_,"table":_,"type":"INSERT","data":[` + row + "]}", ""
+	case table.Envelope == plan.Upsert && table.KeyFormat == plan.Text:
+		return "_|" + row + "\n(nothing after the | deletes the row)", " -K '|' -Z"
+	case table.Envelope == plan.Upsert && table.KeyFormat == plan.JSON:
 		return "{" + strings.Join(keyFields, ",") + "}|" + row + "\n(nothing after the | deletes the row)", " -K '|' -Z"
 	}
 	return row, ""
