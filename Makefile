@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := 2.15.0
 GOLANGCI_LINT := $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)/golangci-lint
 
 CONFORM ?= ../shared/conform/run
-SUITES ?= core upsert recursive relational scalars temporal
+SUITES ?= core upsert recursive relational scalars temporal changelogs
 SEEDS ?= 1 2 3
 # Every Nth query of sqllogictest; 1 runs them all.
 EVERY ?= 10
