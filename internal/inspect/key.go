@@ -104,6 +104,9 @@ func (t *table) keyFromMessages(events []event) {
 	}
 	t.keyFormat = "ignore"
 	t.doubtf("Message keys such as %s cannot be read as columns, so they are ignored.", quoted(string(keyed[0].Key)))
+	if t.envelope == plain && slices.ContainsFunc(events, func(e event) bool { return e.tombstone }) {
+		t.doubtf("Tombstones then name no row, and are bad messages.")
+	}
 }
 
 // decodeKeys reads every key in a key_format, of which the empty one is JSON.
