@@ -76,7 +76,7 @@ func (g *generator) grouped(in rows) rows {
 		out.sql += " GROUP BY ()"
 	case determined == nil && g.oneIn(4) && !slices.ContainsFunc(names, mayFold.MatchString):
 		out.sql += " GROUP BY " + g.groupingSets(names)
-		out.unsortable = slices.ContainsFunc(names, func(name string) bool { return !tableColumn.MatchString(name) })
+		out.unsortable = strings.Contains(in.sql, " = ") || slices.ContainsFunc(names, func(name string) bool { return !tableColumn.MatchString(name) })
 		level := column{"grouping(" + list(names) + ")", integer, true}
 		out.scope.own, out.identity = append(out.scope.own, level), append(out.identity, level)
 	default:

@@ -48,8 +48,8 @@ type rows struct {
 	scope    scope
 	identity []column
 	keyed    []source
-	// unsortable marks grouping sets over expressions. PostgreSQL 15 drops a sort key that it can
-	// prove constant or equal to another, though a grouping set may have made one of them NULL.
+	// unsortable marks grouping sets over expressions or equalities. PostgreSQL 15 drops a sort key
+	// that it can prove constant or equal to another, though a grouping set may have made one of them NULL.
 	unsortable bool
 }
 
