@@ -25,7 +25,11 @@ type hotCase struct {
 
 var hotCases = []hotCase{{"sum", "sum", false}, {"min", "min", false}, {"max", "max", false}, {"max-deleted", "max", true}}
 
-// hotGroup is a group whose row i starts with the value i.
+// valueRange is what a group of any size has its values spread over, at first and after
+// updates. Otherwise an update would be likelier to make a new winner in one size than the other.
+const valueRange = 1 << 30
+
+// hotGroup is a group whose values start out rising with its rows.
 type hotGroup struct {
 	hotCase
 	flow   *flowtest.Flow
@@ -41,7 +45,7 @@ func newHotGroup(tb testing.TB, c hotCase, size int) *hotGroup {
 	g.flow = flowtest.New(tb, fmt.Sprintf(`CREATE TABLE t (id bigint PRIMARY KEY, g int, v bigint);
 		CREATE MATERIALIZED VIEW v AS SELECT g, %s(v) FROM t GROUP BY g`, c.aggregate), dataflow.Config{})
 	for id := range size {
-		if g.put(id, id); id%10_000 == 0 {
+		if g.put(id, id*(valueRange/size)); id%10_000 == 0 {
 			g.flow.Step()
 		}
 	}
@@ -61,7 +65,7 @@ func (g *hotGroup) change() {
 		delete(g.values, g.top)
 		g.flow.Send("t", fmt.Sprint(g.top), "")
 	} else {
-		g.put(g.rng.IntN(g.size), g.rng.IntN(1<<30))
+		g.put(g.rng.IntN(g.size), g.rng.IntN(valueRange))
 	}
 	began := time.Now()
 	g.flow.Step()
