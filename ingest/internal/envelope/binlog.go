@@ -2,7 +2,6 @@ package envelope
 
 import (
 	"bytes"
-	"cmp"
 	"regexp"
 	"slices"
 
@@ -112,13 +111,11 @@ func (d *Decoder) collect(kind Kind) {
 	*slot, *built = Change{Kind: kind, Key: built.Key, Value: built.Value}, Change{Key: slot.Key[:0], Value: slot.Value[:0]}
 }
 
-// net leaves one change for each key. A message's rows change together, so a key that
-// one row leaves and another takes is kept. Of two rows under one key, the later is.
+// net leaves each key's last change. MySQL checks keys a row at a time, and logs the rows
+// in that order, so a key is always left before it is taken.
 func (b *binlog) net() []Change {
 	changes := b.changes
-	slices.SortStableFunc(changes, func(x, y Change) int {
-		return cmp.Or(bytes.Compare(x.Key, y.Key), cmp.Compare(y.Kind, x.Kind)) // a Delete before a Put
-	})
+	slices.SortStableFunc(changes, func(x, y Change) int { return bytes.Compare(x.Key, y.Key) })
 	kept := 0
 	for i := range changes {
 		if i+1 == len(changes) || !bytes.Equal(changes[i].Key, changes[i+1].Key) {
