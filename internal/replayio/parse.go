@@ -32,7 +32,7 @@ type parser struct {
 }
 
 func (p *parser) parse(text []byte) (Line, error) {
-	p.line, p.names = Line{Message: topic.Message{Offset: noOffset}}, p.names[:0]
+	p.line, p.names = Line{Message: topic.Message{Offset: noOffset, Timestamp: -1}}, p.names[:0]
 	// What is wrong inside a key or payload makes a bad message, not a bad line.
 	p.decoder.Reset(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if open, err := p.decoder.ReadToken(); err != nil || open.Kind() != '{' {

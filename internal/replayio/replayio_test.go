@@ -42,6 +42,9 @@ func expectLines(t *testing.T, input string, want ...Line) {
 }
 
 func on(name string, index int32, m topic.Message) Line {
+	if m.Timestamp == 0 { // not given
+		m.Timestamp = -1
+	}
 	return Line{Partition: topic.Partition{Topic: name, Index: index}, Message: m}
 }
 
@@ -139,5 +142,12 @@ func TestFailedWriteIsReported(t *testing.T) {
 	reading.Close()
 	if err := NewWriter(writing).Epoch(1, time.Unix(0, 0), nil); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMessageWithoutTsHasNoTimestamp(t *testing.T) {
+	line, err := NewReader(strings.NewReader(`{"topic":"a"}`), func(string) bool { return true }).Next()
+	if err != nil || line.Message.Timestamp != -1 {
+		t.Errorf("got %+v, %v", line, err)
 	}
 }

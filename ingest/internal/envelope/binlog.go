@@ -9,7 +9,11 @@ import (
 	"viewd/internal/row"
 )
 
-var truncatesPartition = regexp.MustCompile(`(?i)\btruncate\s+partition\b`)
+var (
+	truncatesPartition = regexp.MustCompile(`(?i)\btruncate\s+partition\b`)
+	// notKeywords is MySQL's quoted text and comments. What a /*! comment holds is run, so only its opening counts.
+	notKeywords = regexp.MustCompile(`(?s)'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\x60[^\x60]*\x60|/\*!\d*|/\*.*?\*/|(?:#|--\s)[^\n]*`)
+)
 
 // binlog is what reading Maxwell and Canal has in common. Both name rows by the value
 // alone, and one of their messages can change several keys.
@@ -46,7 +50,7 @@ func (d *Decoder) truncate() ([]Change, error) {
 
 // alteration passes over an ALTER TABLE, unless it truncates a part of this table.
 func (d *Decoder) alteration() error {
-	if !truncatesPartition.Match(d.binlog.sql.Text()) {
+	if !truncatesPartition.Match(notKeywords.ReplaceAll(d.binlog.sql.Text(), []byte(" "))) {
 		return nil
 	}
 	if ours, err := d.fromSource(); !ours {

@@ -26,6 +26,8 @@ func TestMaxwell(t *testing.T) {
 		event("table-truncate", ``, `prefix []`),
 
 		event("table-alter", `,"sql":"alter table bins Truncate\npartition p0"`, `!: truncated partition`),
+		event("table-alter", `,"sql":"ALTER TABLE bins /*!50500 TRUNCATE /* old */ -- all\n PARTITION p0 */"`, `!: truncated partition`),
+		event("table-alter", `,"sql":"ALTER TABLE bins COMMENT 'don\\'t truncate partition p0' # truncate partition"`, ``),
 		event("update", `,"data":{"site":"n","bin":2,"at":"0000-00-00 00:00:00"},"old":{"bin":1}`, `!at: zero date`),
 		event("update", `,"data":{"site":"n","bin":2},"old":{"bin":null}`, `!bin: NULL`),
 		event("update", `,"data":{"site":"n","bin":2},"old":[{"bin":1}]`, `!: "old" must be an object`),
@@ -83,8 +85,11 @@ func TestSourceTable(t *testing.T) {
 	} {
 		ours := func(result string) string { return map[bool]string{true: result}[want] }
 		for envelope, steps := range map[plan.Envelope][]step{
-			plan.Maxwell: {event("insert", `,"data":{"id":1}`, ours(`put [1]`)), event("insert", `,"data":{}`, ours(`!id: missing`))},
-			plan.Canal:   {event("INSERT", `,"data":[{"id":1}]`, ours(`put [1]`)), event("TRUNCATE", ``, ours(`prefix []`))},
+			plan.Maxwell: {
+				{null, `{"database":"depot","table":"","type":"insert","data":{"id":1}}`, `!: does not name its table`},
+				event("insert", `,"data":{"id":1}`, ours(`put [1]`)), event("insert", `,"data":{}`, ours(`!id: missing`)),
+			},
+			plan.Canal: {event("INSERT", `,"data":[{"id":1}]`, ours(`put [1]`)), event("TRUNCATE", ``, ours(`prefix []`))},
 			plan.Debezium: {
 				{`1`, `{"op":"d","source":{"db":"depot","table":"bins"}}`, ours(`delete [1]`)},
 				{null, `{"op":"t","source":{"db":"main","schema":"depot","table":"bins"}}`, ours(`prefix []`)},

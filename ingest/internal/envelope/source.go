@@ -28,7 +28,7 @@ func (d *Decoder) fromSource() (bool, error) {
 	if d.source == nil {
 		return true, nil
 	}
-	if d.source.table.Kind() != format.String {
+	if d.source.table.Kind() != format.String || len(d.source.table.Text()) == 0 {
 		return false, d.notThisEnvelope("source_table is set, but the event does not name its table")
 	}
 	rest, matches := cutName(d.table.SourceTable, d.source.table.Text())
