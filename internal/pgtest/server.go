@@ -41,9 +41,13 @@ func Start(tb testing.TB) *Server {
 	return s
 }
 
-// findPrograms prefers Debian's PostgreSQL 15, the version that viewd follows.
+// findPrograms takes the folder in VIEWD_TEST_POSTGRES, or else prefers Debian's
+// PostgreSQL 15, the version that viewd follows.
 func findPrograms(tb testing.TB) string {
 	tb.Helper()
+	if chosen := os.Getenv("VIEWD_TEST_POSTGRES"); chosen != "" {
+		return chosen
+	}
 	others, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is well formed
 	for _, name := range append([]string{"/usr/lib/postgresql/15/bin/initdb", "initdb"}, others...) {
 		path, err := exec.LookPath(name)
