@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/segmentio/kafka-go"
@@ -35,6 +36,13 @@ func (c *cluster) describe(ctx context.Context, name string) (d topic.Descriptio
 		return topic.Description{}, err
 	}
 	d.Compacted = strings.Contains(policy, "compact")
+	limit, err := c.setting(ctx, name, "max.message.bytes")
+	if err != nil {
+		return topic.Description{}, err
+	}
+	if d.MessageLimit, err = strconv.Atoi(cmp.Or(limit, "0")); err != nil {
+		return topic.Description{}, fmt.Errorf("topic %q: its max.message.bytes: %w", name, err)
+	}
 	// The id comes last: if the topic is recreated meanwhile, the caller gets to know.
 	err = c.withContact(func(addr string) error {
 		d.ID, err = c.pool.TopicID(ctx, addr, name)

@@ -41,6 +41,8 @@ type Description struct {
 	ID         string // changes when the topic is recreated; empty if the broker has none
 	Compacted  bool
 	Partitions []Bounds
+	// MessageLimit is max.message.bytes, the size of the largest batch that it takes; 0 if the broker does not say.
+	MessageLimit int
 }
 
 // Spec is a topic to create. A compacted topic keeps each key's last message, and
