@@ -76,6 +76,7 @@ linters:
           files: ["!$test", "!${base-path}/bench/**", "!${base-path}/internal/kafkatest/**", "!${base-path}/internal/pgtest/**"]
           deny:
             - {pkg: viewd/internal/kafkatest, desc: it is for tests and bench/ only}
+            - {pkg: viewd/internal/registry/registrytest, desc: it is for tests and bench/ only}
             - {pkg: viewd/internal/pgtest, desc: it is for tests and bench/ only}
 
         # The import order, highest row first. A folder imports from itself and from the rows below its own; test
@@ -91,114 +92,136 @@ linters:
             viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit,
             viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan,
             viewd/internal/expr, viewd/internal/format, viewd/internal/replayio, viewd/internal/row,
-            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         web:
           files: ["${base-path}/internal/web/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/web, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
             viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
             viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         demo:
           files: ["${base-path}/internal/demo/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/demo, viewd/examples, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
             viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
             viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         inspect:
           files: ["${base-path}/internal/inspect/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/inspect, viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce,
             viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker,
             viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         pipeline:
           files: ["${base-path}/internal/pipeline/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest,
             viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         dataflow:
           files: ["${base-path}/internal/dataflow/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit,
             viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan,
             viewd/internal/expr, viewd/internal/format, viewd/internal/replayio, viewd/internal/row,
-            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         views:
           files: ["${base-path}/views/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/views, viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state,
             viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr,
             viewd/internal/format, viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice,
-            viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         reduce:
           files: ["${base-path}/reduce/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/reduce, viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio,
             viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         walk:
           files: ["${base-path}/walk/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/walk, viewd/ingest, viewd/internal/emit, viewd/state, viewd/internal/kafkaio,
             viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         ingest:
           files: ["${base-path}/ingest/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/ingest, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         emit:
           files: ["${base-path}/internal/emit/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         state:
           files: ["${base-path}/state/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/state, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         kafkaio:
           files: ["${base-path}/internal/kafkaio/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/kafkaio, viewd/arrange, viewd/internal/plan, viewd/internal/expr,
             viewd/internal/format, viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice,
-            viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         broker:
           files: ["${base-path}/internal/broker/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         arrange:
           files: ["${base-path}/arrange/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         plan:
           files: ["${base-path}/internal/plan/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
-            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         expr:
           files: ["${base-path}/internal/expr/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/expr, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
         format:
           files: ["${base-path}/internal/format/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/format, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
-            viewd/internal/invariants, viewd/internal/workers]
+            viewd/internal/invariants, viewd/internal/workers,
+            viewd/internal/registry]
+        registry:
+          files: ["${base-path}/internal/registry/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/registry]
         replayio:
           files: ["${base-path}/internal/replayio/**", "!$test"]
           <<: *only-lower-rows

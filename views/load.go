@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"viewd/internal/plan"
+	"viewd/internal/registry"
 	"viewd/views/internal/config"
 	"viewd/views/internal/parse"
 	"viewd/views/internal/source"
@@ -29,8 +30,9 @@ type Project struct {
 type Config struct {
 	Name               string
 	Brokers            []string
-	StateDir           string // resolved against the configuration file
-	StateMemory        int64  // in bytes
+	Registry           registry.Config // without URLs where there is none
+	StateDir           string          // resolved against the configuration file
+	StateMemory        int64           // in bytes
 	CheckpointInterval time.Duration
 	CommitInterval     time.Duration
 	Workers            int // at least 1

@@ -28,6 +28,13 @@ func (s service) run(ctx context.Context) error {
 	config := s.project.Config
 	s.logger.Info("starting", "pipeline", config.Name, "version", buildVersion(), "brokers", config.Brokers,
 		"http", s.listener.Addr().String(), "workers", config.Workers)
+	schemas, err := openRegistry(config, s.logger)
+	if err != nil {
+		return err
+	}
+	if schemas != nil {
+		defer schemas.Close()
+	}
 	log, err := kafkaio.Open(ctx, kafkaio.Config{
 		Brokers: config.Brokers, TransactionalID: pipeline.TransactionalID(config.Name), Linger: config.CommitInterval / 4, Logger: s.logger,
 	})
@@ -37,7 +44,7 @@ func (s service) run(ctx context.Context) error {
 	defer log.Close()
 	registry := prometheus.NewRegistry()
 	p := pipeline.New(pipeline.Options{
-		Plan: s.project.Plan, Log: log, Store: s.store, Once: s.once, Logger: s.logger, Registry: registry,
+		Plan: s.project.Plan, Log: log, Store: s.store, Schemas: schemas, Once: s.once, Logger: s.logger, Registry: registry,
 		CommitInterval: config.CommitInterval, CheckpointInterval: config.CheckpointInterval, Workers: config.Workers, Memory: config.StateMemory,
 	})
 

@@ -14,6 +14,7 @@ import (
 
 	"viewd/internal/dataflow"
 	"viewd/internal/plan"
+	"viewd/internal/registry"
 	"viewd/internal/topic"
 	"viewd/state"
 )
@@ -24,6 +25,8 @@ type Options struct {
 	Log  topic.Log
 	// Store holds the checkpoints. Without one, every start reads the topics from their beginnings.
 	Store *state.Store
+	// Schemas is the schema registry. It may be nil if no table or view is in Avro or Protobuf.
+	Schemas *registry.Client
 
 	CommitInterval     time.Duration
 	CheckpointInterval time.Duration

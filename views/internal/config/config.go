@@ -12,6 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"viewd/internal/registry"
 	"viewd/views/internal/source"
 )
 
@@ -26,6 +27,7 @@ var notInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 type Settings struct {
 	Name               string
 	Brokers            []string
+	Registry           registry.Config
 	StateDir           string
 	StateMemory        int64
 	CheckpointInterval time.Duration
@@ -106,7 +108,7 @@ func (r *reader) schema() []setting {
 		{"name", scalar(r, &s.Name, pipelineName)},
 		{"sql", r.list(r.addSQLFiles)},
 		{"kafka", r.section([]setting{{"brokers", r.brokers}, {"tls", nil}, {"sasl", nil}})},
-		{"registry", nil},
+		{"registry", r.registry},
 		{"state", r.section([]setting{
 			{"dir", scalar(r, &s.StateDir, r.path)},
 			{"memory", scalar(r, &s.StateMemory, source.Value.Bytes)},
