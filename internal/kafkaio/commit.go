@@ -26,8 +26,8 @@ const (
 )
 
 // Commit writes one transaction; see topic.Log. It takes four round trips in
-// sequence, and more for a partition that gets over a megabyte. Once it has failed
-// after sending anything, it gives topic.ErrUnsettled until the next Claim.
+// sequence, and more for each further piece, and for a partition that gets over a megabyte.
+// Once it has failed after sending anything, it gives topic.ErrUnsettled until the next Claim.
 func (l *Log) Commit(ctx context.Context, txn topic.Transaction) (topic.Offsets, error) {
 	p := l.producer
 	if !p.claimed {
@@ -38,46 +38,90 @@ func (l *Log) Commit(ctx context.Context, txn topic.Transaction) (topic.Offsets,
 			return nil, err
 		}
 	}
-	queues, err := p.spread(ctx, txn.Outputs)
-	if err != nil {
-		return nil, err
+	t := transaction{producer: p, consumed: txn.Consumed, written: topic.Offsets{}}
+	err := txn.Each(func(piece []*topic.Records) error { return t.write(ctx, piece) })
+	if err == nil {
+		err = t.commit(ctx)
 	}
-	if len(queues) > 0 || len(txn.Consumed) > 0 {
-		p.began = time.Now()
-		if err := p.transact(ctx, queues, txn); err != nil {
-			p.claimed = false
-			return nil, p.giveUp(ctx, err)
-		}
-		p.began, p.timeout.expiries = time.Time{}, 0
+	switch {
+	case err == nil:
+		return t.written, nil
+	case t.open:
+		p.claimed = false
+		return nil, p.giveUp(ctx, err)
 	}
-	written := make(topic.Offsets, len(queues))
-	for _, q := range queues {
-		written[q.Partition] = q.end
-	}
-	return written, nil
+	return nil, err
 }
 
-// transact sends the group's offsets only after the records. A broker checks each
-// with the coordinator, and fails one of two checks that it has in hand at once.
-func (p *producer) transact(ctx context.Context, queues []*queue, txn topic.Transaction) error {
-	if err := p.addPartitions(ctx, queues); err != nil {
+// transaction is one call of Commit.
+type transaction struct {
+	*producer
+	consumed topic.Offsets
+	written  topic.Offsets // of the partitions that have joined
+	open     bool          // whether the brokers may have heard of it
+}
+
+// write sends one piece, and returns once all of it is acknowledged.
+func (t *transaction) write(ctx context.Context, piece []*topic.Records) error {
+	queues, err := t.spread(ctx, piece)
+	if err != nil || len(queues) == 0 {
+		return err
+	}
+	if t.open {
+		err = t.addPartitions(ctx, slices.DeleteFunc(slices.Clone(queues), t.joined))
+		if err == nil {
+			err = t.produce(ctx, queues, piece)
+		}
+	} else {
+		err = t.begin(ctx, queues, piece)
+	}
+	for _, q := range queues {
+		t.written[q.Partition] = q.end
+	}
+	return err
+}
+
+func (t *transaction) joined(q *queue) bool {
+	_, ok := t.written[q.Partition]
+	return ok
+}
+
+// begin sends the first piece, and meanwhile adds the group.
+func (t *transaction) begin(ctx context.Context, queues []*queue, piece []*topic.Records) error {
+	t.open, t.began = true, time.Now()
+	if err := t.addPartitions(ctx, queues); err != nil {
 		return err
 	}
 	adding, cancel := context.WithCancel(ctx)
 	defer cancel()
 	added := make(chan error, 1)
-	go func() { added <- p.addGroup(adding, txn.Consumed) }()
-	err := p.produce(ctx, queues, txn.Outputs)
+	go func(p *producer, consumed topic.Offsets) { added <- p.addGroup(adding, consumed) }(t.producer, t.consumed)
+	err := t.produce(ctx, queues, piece)
 	if err != nil {
 		cancel()
 	}
-	if err := cmp.Or(err, <-added); err != nil {
+	return cmp.Or(err, <-added)
+}
+
+// commit sends the group's offsets only after the records. A broker checks each
+// with the coordinator, and fails one of two checks that it has in hand at once.
+func (t *transaction) commit(ctx context.Context) error {
+	if !t.open {
+		if len(t.consumed) == 0 {
+			return nil
+		}
+		if err := t.begin(ctx, nil, nil); err != nil {
+			return err
+		}
+	}
+	if err := t.commitOffsets(ctx, t.consumed); err != nil {
 		return err
 	}
-	if err := p.commitOffsets(ctx, txn.Consumed); err != nil {
+	if err := t.cluster.retry(ctx, "committing", func() error { return t.endTransaction(ctx, true) }); err != nil {
 		return err
 	}
-	return p.cluster.retry(ctx, "committing", func() error { return p.endTransaction(ctx, true) })
+	t.began, t.timeout.expiries = time.Time{}, 0
+	return nil
 }
 
 // giveUp turns the cause of a transaction's failure into what the caller must know.

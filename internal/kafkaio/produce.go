@@ -18,8 +18,8 @@ import (
 // requestSize is where a request stops taking the batches of more partitions.
 const requestSize = 8 << 20
 
-// queue is one partition's records in the present transaction. They are encoded a
-// batch at a time, so a large transaction is not held twice.
+// queue is one partition's records in the present piece of a transaction. They are
+// encoded a batch at a time, so the piece is not held twice.
 type queue struct {
 	topic.Partition
 	batchSize int

@@ -23,11 +23,11 @@ type target struct {
 	queues  []*queue // by partition
 }
 
-// place is where a record is among a transaction's outputs.
+// place is where a record is within a piece of a transaction.
 type place struct{ output, record uint32 }
 
 // spread puts each record in its partition's queue, and returns the queues that got
-// any, sorted. It finds a record that is too large before anything is sent.
+// any, sorted. It finds a record that is too large before any of the piece is sent.
 func (p *producer) spread(ctx context.Context, outputs []*topic.Records) ([]*queue, error) {
 	for _, t := range p.targets {
 		for _, q := range t.queues {

@@ -150,6 +150,7 @@ func (l *memLog) Claim(context.Context) error {
 }
 
 func (l *memLog) Commit(_ context.Context, txn topic.Transaction) (acknowledged topic.Offsets, err error) {
+	all, refusal := gather(txn)
 	l.do(func() {
 		switch {
 		case l.crashed:
@@ -158,38 +159,50 @@ func (l *memLog) Commit(_ context.Context, txn topic.Transaction) (acknowledged 
 			err = topic.ErrFenced
 		case !l.settled:
 			err = topic.ErrUnsettled
+		case refusal != nil:
+			l.write(all, nil, false)
+			l.settled, err = false, refusal
 		case l.rng.Float64() < l.unsettled:
-			l.write(txn, l.rng.IntN(2) == 0)
+			l.write(all, txn.Consumed, l.rng.IntN(2) == 0)
 			l.settled, err = false, topic.ErrUnsettled
 		default:
-			acknowledged = l.write(txn, true)
+			acknowledged = l.write(all, txn.Consumed, true)
 		}
 	})
 	return acknowledged, err
 }
 
-func (l *memLog) write(txn topic.Transaction, commit bool) topic.Offsets {
-	var all []written
-	ends := topic.Offsets{}
-	for _, records := range txn.Outputs {
-		for i := range records.Len() {
-			r := records.At(i)
-			p := topic.Partition{Topic: records.Topic, Index: int32(crc32.ChecksumIEEE(r.Route) % uint32(records.Partitions))}
-			message := topic.Message{Key: bytes.Clone(r.Key), Value: bytes.Clone(r.Value), Headers: bytes.Clone(r.Headers)}
-			if commit {
-				l.partition(p).add(message, true)
-			} else {
-				l.partition(p).skip()
+// gather copies a transaction's records, up to the piece that fails.
+func gather(txn topic.Transaction) (all []written, err error) {
+	err = txn.Each(func(piece []*topic.Records) error {
+		for _, records := range piece {
+			for i := range records.Len() {
+				r := records.At(i)
+				p := topic.Partition{Topic: records.Topic, Index: int32(crc32.ChecksumIEEE(r.Route) % uint32(records.Partitions))}
+				all = append(all, written{p, topic.Message{Key: bytes.Clone(r.Key), Value: bytes.Clone(r.Value), Headers: bytes.Clone(r.Headers)}})
 			}
-			all, ends[p] = append(all, written{p, message}), l.partition(p).end()
 		}
+		return nil
+	})
+	return all, err
+}
+
+func (l *memLog) write(all []written, consumed topic.Offsets, commit bool) topic.Offsets {
+	ends := topic.Offsets{}
+	for _, w := range all {
+		if commit {
+			l.partition(w.Partition).add(w.Message, true)
+		} else {
+			l.partition(w.Partition).skip()
+		}
+		ends[w.Partition] = l.partition(w.Partition).end()
 	}
 	for p := range ends {
 		l.partition(p).skip()
 	}
 	if commit {
 		if l.commits++; l.onCommit != nil {
-			l.onCommit(all, txn.Consumed)
+			l.onCommit(all, consumed)
 		}
 	}
 	return ends

@@ -68,7 +68,7 @@ type Log interface {
 	// unconditional: later ones give ErrFenced if someone else claimed it since.
 	Claim(ctx context.Context) error
 	// Commit writes one transaction. It returns the offset after the last record
-	// that it wrote to each partition.
+	// that it wrote to each partition. An error of txn.More is returned, and nothing is committed.
 	Commit(ctx context.Context, txn Transaction) (Offsets, error)
 }
 
@@ -101,8 +101,25 @@ type Chunk struct {
 	Open bool
 }
 
-// Transaction is what one epoch writes, all or nothing.
+// Transaction is what one epoch writes, all or nothing. It comes in pieces, so it may
+// be larger than memory, and can be committed only once.
 type Transaction struct {
-	Outputs  []*Records // several may name one topic; their order is kept
-	Consumed Offsets    // committed as the group's offsets, for lag tools
+	Outputs []*Records // the first piece. Several may name one topic; their order is kept
+	// More, unless nil, returns the next piece, or none after the last. It may reuse the
+	// memory of the piece that it returned before. Its error aborts the transaction.
+	More     func() ([]*Records, error)
+	Consumed Offsets // committed as the group's offsets, for lag tools
+}
+
+// Each visits the pieces in order, up to the first error. A piece is valid only during its visit.
+func (t Transaction) Each(visit func(piece []*Records) error) error {
+	for piece := t.Outputs; ; {
+		err := visit(piece)
+		if err != nil || t.More == nil {
+			return err
+		}
+		if piece, err = t.More(); err != nil || len(piece) == 0 {
+			return err
+		}
+	}
 }

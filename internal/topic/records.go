@@ -26,6 +26,8 @@ type entry struct {
 	routeLen            int
 }
 
+const entrySize = 56
+
 // span is a stretch of the arena. The zero value is null.
 type span struct {
 	start, sizePlusOne int
@@ -45,6 +47,9 @@ func (r *Records) AddRouted(key, value []byte, routeLen int) {
 
 // Len is the number of records.
 func (r *Records) Len() int { return len(r.entries) }
+
+// Size is the memory that the records take, in bytes.
+func (r *Records) Size() int { return len(r.data) + len(r.entries)*entrySize }
 
 // At returns record i.
 func (r *Records) At(i int) Record {
