@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"math/rand/v2"
 
 	"viewd/arrange"
@@ -8,9 +9,14 @@ import (
 	"viewd/state"
 )
 
-// openEngine builds the engine, from the checkpoint if that still fits. It returns the
-// checkpoint's position, or the zero one.
-func (r *run) openEngine() (state.Position, error) {
+// distrust names the topics for which a checkpoint is not to be believed, and says why.
+// Such an input is read again from its first offsets, and what depends on it is rebuilt.
+// The view of such an output owes all its rows, and reads the topic from its beginning.
+type distrust map[string]string
+
+// openEngine builds the engine, from as much of the checkpoint as still fits. It returns
+// the position that the engine stands at, which lacks the topics to be read from their beginnings.
+func (r *run) openEngine(_ context.Context, distrusted distrust) (state.Position, error) {
 	store, logger := r.options.Store, r.options.Logger
 	var checkpoint state.Position
 	found := false
@@ -27,7 +33,7 @@ func (r *run) openEngine() (state.Position, error) {
 		logger.Info("no checkpoint; reading the input from its beginning")
 		return state.Position{}, nil
 	}
-	if reason := r.misfit(&checkpoint); reason != "" {
+	if reason := r.misfit(&checkpoint, distrusted); reason != "" {
 		logger.Info("not using the checkpoint; reading the input from its beginning", "reason", reason)
 		return state.Position{}, nil
 	}
@@ -40,7 +46,10 @@ func (r *run) openEngine() (state.Position, error) {
 }
 
 // misfit says why a checkpoint cannot be carried on from, or nothing if it can.
-func (r *run) misfit(checkpoint *state.Position) string {
+func (r *run) misfit(checkpoint *state.Position, distrusted distrust) string {
+	for name, reason := range distrusted {
+		return "topic " + name + ": " + reason
+	}
 	if checkpoint.Fingerprint != r.engine.flow.Fingerprint() {
 		return "the tables or views have changed"
 	}

@@ -42,7 +42,7 @@ func (p *Pipeline) start(ctx context.Context) (*run, error) {
 		return nil, err
 	}
 	r.progress = r.committed.clone()
-	checkpoint, err := r.openEngine()
+	checkpoint, err := r.openEngine(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
