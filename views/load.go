@@ -30,6 +30,7 @@ type Project struct {
 type Config struct {
 	Name               string
 	Brokers            []string
+	TransactionTimeout time.Duration
 	Registry           registry.Config // without URLs where there is none
 	StateDir           string          // resolved against the configuration file
 	StateMemory        int64           // in bytes

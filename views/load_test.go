@@ -21,6 +21,7 @@ const (
 	fullYAML = `name: ${STAGE}-farm # a comment
 sql: [tables.sql, views/*.sql]
 kafka:
+  transaction_timeout: 30s
   brokers: [${BROKERS}, "c:3"]
 state:
   dir: ../state
@@ -77,6 +78,7 @@ func TestLoadReadsEverySettingHoweverTheFilesAreSaved(t *testing.T) {
 			want := views.Config{
 				Name: "dev-farm", Brokers: []string{"a:1", "b:2", "c:3"}, StateDir: filepath.Join(dir, "../state"), StateMemory: 3 << 29,
 				CheckpointInterval: time.Minute, CommitInterval: 250 * time.Millisecond, Workers: 3, HTTPListen: ":9000",
+				TransactionTimeout: 30 * time.Second,
 			}
 			if !reflect.DeepEqual(project.Config, want) || project.ConfigFile != filepath.Join(dir, "viewd.yaml") {
 				t.Errorf("got %+v from %s, want %+v", project.Config, project.ConfigFile, want)
@@ -97,7 +99,7 @@ func TestLoadFillsInDefaults(t *testing.T) {
 		project := load(t, filepath.Join(dir, path))
 		want := views.Config{
 			Name: name, Brokers: []string{"localhost:9092"}, StateDir: filepath.Join(dir, "data"), StateMemory: 1 << 30,
-			CheckpointInterval: 10 * time.Second, CommitInterval: 100 * time.Millisecond,
+			CheckpointInterval: 10 * time.Second, CommitInterval: 100 * time.Millisecond, TransactionTimeout: time.Minute,
 			Workers: runtime.GOMAXPROCS(0), HTTPListen: "127.0.0.1:8080",
 		}
 		if !reflect.DeepEqual(project.Config, want) || len(project.Plan.Views) != 1 || (project.ConfigFile != "") != (name == "named") {

@@ -36,7 +36,8 @@ func (s service) run(ctx context.Context) error {
 		defer schemas.Close()
 	}
 	log, err := kafkaio.Open(ctx, kafkaio.Config{
-		Brokers: config.Brokers, TransactionalID: pipeline.TransactionalID(config.Name), Linger: config.CommitInterval / 4, Logger: s.logger,
+		Brokers: config.Brokers, TransactionalID: pipeline.TransactionalID(config.Name), TransactionTimeout: config.TransactionTimeout,
+		Linger: config.CommitInterval / 4, Logger: s.logger,
 	})
 	if err != nil {
 		return unlessStopped(ctx, err)

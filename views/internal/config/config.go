@@ -27,6 +27,7 @@ var notInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 type Settings struct {
 	Name               string
 	Brokers            []string
+	TransactionTimeout time.Duration
 	Registry           registry.Config
 	StateDir           string
 	StateMemory        int64
@@ -43,6 +44,7 @@ func Defaults(label, dir string) Settings {
 	return Settings{
 		Name:               name[:min(len(name), maxNameLength)],
 		Brokers:            []string{"localhost:9092"},
+		TransactionTimeout: time.Minute,
 		StateDir:           filepath.Join(dir, "data"),
 		StateMemory:        1 << 30,
 		CheckpointInterval: 10 * time.Second,
@@ -107,7 +109,12 @@ func (r *reader) schema() []setting {
 	return []setting{
 		{"name", scalar(r, &s.Name, pipelineName)},
 		{"sql", r.list(r.addSQLFiles)},
-		{"kafka", r.section([]setting{{"brokers", r.brokers}, {"tls", nil}, {"sasl", nil}})},
+		{"kafka", r.section([]setting{
+			{"brokers", r.brokers},
+			{"transaction_timeout", scalar(r, &s.TransactionTimeout, transactionTimeout)},
+			{"tls", nil},
+			{"sasl", nil},
+		})},
 		{"registry", r.registry},
 		{"state", r.section([]setting{
 			{"dir", scalar(r, &s.StateDir, r.path)},
@@ -144,6 +151,14 @@ func workers(v source.Value) (int, error) {
 		n = runtime.GOMAXPROCS(0)
 	}
 	return n, err
+}
+
+func transactionTimeout(v source.Value) (time.Duration, error) {
+	timeout, err := v.Duration()
+	if err == nil && (timeout < time.Second || timeout > 24*time.Hour) {
+		return 0, v.Invalid("a duration from 1s to 24h")
+	}
+	return timeout, err
 }
 
 func (r *reader) path(v source.Value) (string, error) {
