@@ -1,12 +1,14 @@
 // Package pgtest runs a throw-away PostgreSQL for tests to compare with. The
-// server listens only on a socket in its own folder, and is reached through psql.
+// server listens on a socket in its own folder, and is reached through psql.
 package pgtest
 
 import (
 	"bytes"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -17,10 +19,32 @@ const superuser = "oracle"
 type Server struct {
 	programs string // the folder of initdb, pg_ctl and psql
 	dir      string
+	port     string
 }
 
 // Start starts a server that ends with the test. It fails the test if PostgreSQL is not installed.
 func Start(tb testing.TB) *Server {
+	tb.Helper()
+	return start(tb, "5432", "-c listen_addresses=")
+}
+
+// StartLogical starts a server for a change-data-capture connector: it has logical
+// replication, and listens on a port of 127.0.0.1 too.
+func StartLogical(tb testing.TB) *Server {
+	tb.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	listener.Close()
+	return start(tb, port, "-c listen_addresses=127.0.0.1 -c wal_level=logical")
+}
+
+// Login is what a client of a server from StartLogical needs. There is no password.
+func (s *Server) Login() (port, user string) { return s.port, superuser }
+
+func start(tb testing.TB, port, settings string) *Server {
 	tb.Helper()
 	programs := findPrograms(tb)
 	// A socket's path must be short, and tb.TempDir's is not.
@@ -33,10 +57,10 @@ func Start(tb testing.TB) *Server {
 			tb.Error(err)
 		}
 	})
-	s := &Server{programs: programs, dir: dir}
+	s := &Server{programs: programs, dir: dir, port: port}
 	s.control(tb, "initdb", "-U", superuser, "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
 	s.control(tb, "pg_ctl", "start", "-w", "-l", "log", "-o",
-		"-k '"+dir+"' -p 5432 -c listen_addresses= -c fsync=off -c jit=off -c timezone=UTC")
+		"-k '"+dir+"' -p "+port+" "+settings+" -c fsync=off -c jit=off -c timezone=UTC")
 	tb.Cleanup(func() { s.control(tb, "pg_ctl", "stop", "-m", "immediate") })
 	return s
 }
@@ -84,7 +108,7 @@ func (s *Server) control(tb testing.TB, program string, args ...string) {
 func (s *Server) Run(tb testing.TB, script string) []string {
 	tb.Helper()
 	var problems bytes.Buffer
-	cmd := s.command("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-h", s.dir, "-p", "5432", "-U", superuser, "postgres")
+	cmd := s.command("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-h", s.dir, "-p", s.port, "-U", superuser, "postgres")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(script), &problems
 	output, err := cmd.Output()
 	if err != nil {
