@@ -18,8 +18,6 @@ var manifestKey = []byte("m")
 
 // Position says what a checkpoint's arrangements are the state of.
 type Position struct {
-	// Fingerprint names the dataflow that computed them.
-	Fingerprint string `json:"fingerprint"`
 	// HashSeed seeds the hash that orders their keys.
 	HashSeed uint64 `json:"hash_seed"`
 	// Epoch is the last that the dataflow ran.

@@ -40,7 +40,7 @@ type saved struct {
 func checkpointOf(epoch uint64, batches ...*arrange.Batch) saved {
 	return saved{
 		Position{
-			Fingerprint: "plan", HashSeed: 1<<64 - 1, Epoch: epoch, Commit: epoch + 1,
+			HashSeed: 1<<64 - 1, Epoch: epoch, Commit: epoch + 1,
 			Inputs: map[string]TopicPosition{"in": {"id", []int64{1, 1<<63 - 1}}}, Outputs: map[string]TopicPosition{"out": {"", []int64{0}}},
 		},
 		Arrangements{"all": {batches, nil}, "shared": {nil, batches[:1]}},

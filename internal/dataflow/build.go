@@ -11,17 +11,17 @@ import (
 type builder struct {
 	*Dataflow
 	tables     *ingest.Tables
-	streams    map[identity]*stream
 	lowered    map[plan.Node]collection
 	shapes     shapes
 	recursions map[*plan.Recursion]*recursion
 	noting     *Notes
+	backfill   *Backfill // nil unless that is what is being built
 }
 
-func newBuilder(d *Dataflow, tables *ingest.Tables) *builder {
+func newBuilder(d *Dataflow, tables *ingest.Tables, backfill *Backfill) *builder {
 	return &builder{
-		Dataflow: d, tables: tables, streams: map[identity]*stream{}, lowered: map[plan.Node]collection{},
-		shapes: newShapes(), recursions: map[*plan.Recursion]*recursion{}, noting: new(Notes),
+		Dataflow: d, tables: tables, backfill: backfill, lowered: map[plan.Node]collection{},
+		shapes: newShapes(d.declared), recursions: map[*plan.Recursion]*recursion{}, noting: new(Notes),
 	}
 }
 
@@ -30,6 +30,9 @@ func (b *builder) shared(r recipe, build func(out *stream)) *stream {
 	id := r.done()
 	if b.streams[id] == nil {
 		b.streams[id] = &stream{id: id, kind: r.kind(), scope: b.root}
+		if b.backfill.skips(id) {
+			build = b.standIn
+		}
 		build(b.streams[id])
 	}
 	b.note(b.streams[id])

@@ -33,6 +33,9 @@ type Config struct {
 // Dataflow is the operators of one pipeline, and their state.
 type Dataflow struct {
 	config       Config
+	plan         *plan.Pipeline
+	declared     declaredTables
+	streams      map[identity]*stream
 	root         *scope
 	arrangements []*arrangement
 	faults       []*faults
@@ -41,40 +44,44 @@ type Dataflow struct {
 	views        []*View
 	notes        map[plan.Node]Notes
 	clock        int64 // as a timestamptz
-	fingerprint  identity
 	started      bool
 	failure      atomic.Pointer[error]
 }
 
 // New builds the dataflow of a pipeline, reading from its tables.
 func New(pipeline *plan.Pipeline, tables *ingest.Tables, config Config) *Dataflow {
+	return build(pipeline, tables, config, nil)
+}
+
+func build(pipeline *plan.Pipeline, tables *ingest.Tables, config Config, backfill *Backfill) *Dataflow {
 	if config.WindowBudget == 0 {
 		config.WindowBudget = reduce.DefaultBudget
 	}
 	if config.SplitAt == 0 {
 		config.SplitAt = defaultSplitAt
 	}
-	d := &Dataflow{config: config, root: &scope{}, notes: map[plan.Node]Notes{}, clock: row.NegativeInfiniteTimestamp}
-	b := newBuilder(d, tables)
-	whole := identify("pipeline")
-	for _, table := range pipeline.Tables {
-		whole = whole.from(b.table(table).id)
+	d := &Dataflow{
+		config: config, plan: pipeline, declared: declare(pipeline.Tables), streams: map[identity]*stream{},
+		root: &scope{}, notes: map[plan.Node]Notes{}, clock: row.NegativeInfiniteTimestamp,
 	}
-	for _, view := range pipeline.Views {
+	b := newBuilder(d, tables, backfill)
+	for _, table := range pipeline.Tables {
+		b.table(table)
+	}
+	for i, view := range pipeline.Views {
+		if backfill != nil && backfill.reuse.keeps(backfill.reuse.flow.views[i]) {
+			continue
+		}
 		var built *View
 		notes := b.noted(func() { built = b.view(view) })
 		built.Notes = notes
-		d.views, whole = append(d.views, built), whole.from(built.id)
+		d.views = append(d.views, built)
 	}
-	d.fingerprint = whole.done()
 	return d
 }
 
 // Views returns the materialized views, in the plan's order.
 func (d *Dataflow) Views() []*View { return d.views }
-
-// Fingerprint is the same for dataflows whose state means the same.
-func (d *Dataflow) Fingerprint() string { return d.fingerprint.String() }
 
 // Spines returns all the state, as each worker's share of each arrangement. The
 // names depend only on what an arrangement holds.

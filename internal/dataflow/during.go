@@ -42,12 +42,17 @@ func (b *builder) during(node *plan.During) collection {
 			panic("dataflow: a temporal filter reads a recursion's variable")
 		}
 		workers := b.config.Pool.Count
-		queue := b.shared(identify("queue").from(out.id), func(queued *stream) { b.newArrangement(queued, 0) }).arranged
+		queue := b.shared(identify("queue").from(out.id), func(queued *stream) {
+			queued.partOf = out
+			b.newArrangement(queued, 0)
+		}).arranged
 		op := &timer{dataflow: b.Dataflow, inbox: b.newInbox(), queue: queue, outlets: newOutlets(out, workers), next: make([]int64, workers)}
 		input.connect(op.receive)
 		b.root.operators, b.timers = append(b.root.operators, op), append(b.timers, op)
 	})
-	b.note(b.streams[identify("queue").from(kept.id).done()])
+	if queue := b.streams[identify("queue").from(kept.id).done()]; queue != nil { // a stand-in has none
+		b.note(queue)
+	}
 	return collectionOf(kept, node.Types())
 }
 

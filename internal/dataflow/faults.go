@@ -16,6 +16,8 @@ type faults struct {
 	inbox    *inbox
 	records  *arrangement
 	keys     [][]byte // scratch, by worker
+	// subject comes before each message. It is not stored, so a name in it is free to change.
+	subject string
 
 	count  int64
 	newest string // a message that this epoch brought, if it brought any
@@ -23,7 +25,7 @@ type faults struct {
 
 // newFaults adds a source of errors to a stream.
 func (b *builder) newFaults(of *stream, kind string) *faults {
-	records := &stream{id: identify("faults").text(kind).from(of.id).done(), scope: b.root}
+	records := &stream{id: identify("faults").text(kind).from(of.id).done(), scope: b.root, partOf: of}
 	f := &faults{dataflow: b.Dataflow, inbox: b.newInbox(), records: b.newArrangement(records, 0), keys: make([][]byte, b.config.Pool.Count)}
 	b.faults = append(b.faults, f)
 	of.inherit(f)
@@ -50,7 +52,7 @@ func (f *faults) step(now *moment) {
 			prior.Seek(key)
 			_, before := prior.NextCount()
 			if f.count += weight(before+diff) - weight(before); before == 0 && f.newest == "" {
-				f.newest = messageOf(key)
+				f.newest = f.message(key)
 			}
 		})
 	}
@@ -62,9 +64,9 @@ func weight(count int64) int64 { return int64(min(magnitude(count), 1<<31)) }
 
 func magnitude(n int64) uint64 { return uint64(max(n, -n)) }
 
-func messageOf(key arrange.Key) string {
+func (f *faults) message(key arrange.Key) string {
 	message, _ := row.Next(key.Bytes)
-	return string(message)
+	return f.subject + string(message)
 }
 
 // each visits the failing rows.
@@ -91,7 +93,7 @@ func (f *faults) example() string {
 		reader.Reset(spine.Batches())
 		for key, ok := reader.NextKey(); ok; key, ok = reader.NextKey() {
 			if _, count := reader.NextCount(); count != 0 {
-				return messageOf(key)
+				return f.message(key)
 			}
 		}
 	}

@@ -98,6 +98,9 @@ func (r recipe) windowCalls(calls []plan.WindowCall) recipe {
 
 func (r recipe) column(c row.Column) recipe { return r.text(c.Name, c.Type.String()) }
 
+// TableIdentity is the same for tables that make the same rows of the same messages.
+func TableIdentity(t *plan.Table) string { return tableIdentity(t).String() }
+
 // tableIdentity covers all that decides which rows the messages make, and so not
 // the table's name, or columns that are never decoded.
 func tableIdentity(t *plan.Table) identity {

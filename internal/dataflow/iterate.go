@@ -62,7 +62,16 @@ func (b *builder) recursion(planned *plan.Recursion) *recursion {
 	}
 
 	r := &recursion{dataflow: b.Dataflow, scope: &scope{id: id.done(), depth: parent.depth + 1}}
-	b.recursions[planned] = r
+	r.scope.loop = &stream{id: r.scope.id, scope: parent}
+	b.recursions[planned], b.streams[r.scope.id] = r, r.scope.loop
+	for i := range planned.Bodies {
+		result := r.newStream("result", i)
+		result.scope, result.inputs = parent, []*stream{r.scope.loop}
+		r.results = append(r.results, result)
+	}
+	if b.backfill.skips(r.scope.id) {
+		return r
+	}
 	for i := range planned.Bodies {
 		r.variables = append(r.variables, r.newStream("variable", i))
 	}
@@ -73,9 +82,9 @@ func (b *builder) recursion(planned *plan.Recursion) *recursion {
 		if rows.arranged == nil || rows.scope != r.scope {
 			rows = b.arrangeIn(r.scope, rows, len(planned.Columns[i])).stream
 		}
-		bodies = append(bodies, rows.arranged)
+		bodies, r.scope.loop.inputs = append(bodies, rows.arranged), append(r.scope.loop.inputs, rows)
 	}
-	b.noted(func() { b.closeLoop(r, planned, bodies, parent) }) // its few records are not worth a note
+	b.noted(func() { b.closeLoop(r, planned, bodies) }) // its few records are not worth a note
 	parent.operators = append(parent.operators, r)
 	return r
 }
@@ -86,11 +95,13 @@ func (r *recursion) newStream(kind string, index int) *stream {
 
 // closeLoop feeds the bodies back to the variables, within the recursion's limits,
 // and out to the enclosing scope.
-func (b *builder) closeLoop(r *recursion, planned *plan.Recursion, bodies []*arrangement, parent *scope) {
+func (b *builder) closeLoop(r *recursion, planned *plan.Recursion, bodies []*arrangement) {
 	depth, limits := r.scope.depth, r.newStream("limits", 0)
 	unsettled, outgrown := b.newFaults(limits, "iterations"), b.newFaults(limits, "size")
-	unsettledMessage := fmt.Sprintf("the recursion of %q has not settled after %d iterations; look for a cycle in the data, or raise max_iterations", planned.Name, planned.MaxIterations)
-	outgrownMessage := fmt.Sprintf("the rows of the recursion of %q outgrew %d bytes; look for a cycle in the data, or raise max_recursion_size", planned.Name, planned.MaxBytes)
+	unsettled.subject = fmt.Sprintf("the recursion of %q ", planned.Name)
+	outgrown.subject = "the rows of " + unsettled.subject
+	unsettledMessage := fmt.Sprintf("has not settled after %d iterations; look for a cycle in the data, or raise max_iterations", planned.MaxIterations)
+	outgrownMessage := fmt.Sprintf("outgrew %d bytes; look for a cycle in the data, or raise max_recursion_size", planned.MaxBytes)
 
 	tripped := b.sizeLimit(r, bodies, planned.MaxBytes)
 	tripped.connect(func(worker int, c *chunk) {
@@ -114,9 +125,8 @@ func (b *builder) closeLoop(r *recursion, planned *plan.Recursion, bodies []*arr
 		})
 	}
 	for i, body := range bodies {
-		result := r.newStream("result", i)
-		result.scope, result.faults = parent, limits.faults
+		result := r.results[i]
+		result.faults = limits.faults
 		body.connect(b.retimed(result.push, func(at lattice.Time) lattice.Time { return at.Outer(depth - 1) }))
-		r.results = append(r.results, result)
 	}
 }

@@ -100,7 +100,7 @@ func (op *folder) step(now *moment) {
 // violations returns the negation of the rows that an arrangement should not hold:
 // those with a negative count, and with unique, all those of a key that has not
 // exactly one. Each is an error, and adding them to the arrangement leaves them out.
-func (b *builder) violations(all *arrangement, unique bool, key []row.Column, message string) *arrangement {
+func (b *builder) violations(all *arrangement, unique bool, key []row.Column, subject, message string) *arrangement {
 	logic := func(wave *reduce.Wave) {
 		for i := range wave.Len() {
 			_, values := wave.Input(i)
@@ -118,6 +118,7 @@ func (b *builder) violations(all *arrangement, unique bool, key []row.Column, me
 	found := b.reduce(id, all, func() reduce.Logic { return logic })
 	if len(found.sinks) == 0 { // not shared with an earlier caller
 		failures := b.newFaults(found.stream, "key")
+		failures.subject = subject
 		found.connect(func(worker int, c *chunk) {
 			for i, diff := range c.diffs {
 				failing, _ := row.Cut(c.row(i), len(key))

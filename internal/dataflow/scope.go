@@ -24,6 +24,7 @@ type moment struct {
 type scope struct {
 	id           identity
 	depth        int
+	loop         *stream // stands for a whole recursion in its parent's graph, and carries no rows
 	operators    []operator
 	arrangements []*arrangement
 	now          moment

@@ -15,23 +15,43 @@ type shape struct {
 }
 
 type shapes struct {
+	tables declaredTables
 	nodes  map[plan.Node]shape
-	levels map[*plan.Recursion]int // how deeply each is nested, which names its variables
-	depth  int
+	levels map[*plan.Recursion]int
 }
 
-func newShapes() shapes {
-	return shapes{nodes: map[plan.Node]shape{}, levels: map[*plan.Recursion]int{}}
+func newShapes(tables declaredTables) shapes {
+	return shapes{tables: tables, nodes: map[plan.Node]shape{}, levels: map[*plan.Recursion]int{}}
+}
+
+// level names a recursion's variables: it is above that of every enclosing recursion
+// whose variables it reads. So it is the same wherever, and by whichever view, it is met first.
+func (s *shapes) level(r *plan.Recursion) int {
+	level, known := s.levels[r]
+	if known {
+		return level
+	}
+	seen, inside := map[plan.Node]bool{}, map[*plan.Recursion]bool{r: true}
+	for todo := slices.Clone(r.Bodies); len(todo) > 0; todo = todo[1:] {
+		if seen[todo[0]] {
+			continue
+		}
+		seen[todo[0]], todo = true, append(todo, todo[0].Inputs()...)
+		switch node := todo[0].(type) {
+		case *plan.Fixpoint:
+			inside[node.Recursion] = true
+		case *plan.Variable:
+			if !inside[node.Recursion] {
+				level = max(level, s.level(node.Recursion)+1)
+			}
+		}
+	}
+	s.levels[r] = level
+	return level
 }
 
 func (s *shapes) recursion(r *plan.Recursion) shape {
-	if _, known := s.levels[r]; !known {
-		s.levels[r] = s.depth
-	}
-	outer := s.depth
-	s.depth = s.levels[r] + 1
-	whole := s.combine(identify("recursion").text(r.Name).numbers(s.levels[r], r.MaxIterations, int(r.MaxBytes)), r.Bodies)
-	s.depth = outer
+	whole := s.combine(identify("recursion").numbers(s.level(r), r.MaxIterations, int(r.MaxBytes)), r.Bodies)
 	whole.free = slices.DeleteFunc(whole.free, func(other *plan.Recursion) bool { return other == r })
 	return whole
 }
@@ -58,12 +78,13 @@ func (s *shapes) node(node plan.Node) shape {
 	var id recipe
 	switch node := node.(type) {
 	case *plan.Variable:
-		return shape{identify("variable").numbers(s.levels[node.Recursion], node.Index).done(), []*plan.Recursion{node.Recursion}}
+		return shape{identify("variable").numbers(s.level(node.Recursion), node.Index).done(), []*plan.Recursion{node.Recursion}}
 	case *plan.Fixpoint:
 		inner := s.recursion(node.Recursion)
 		return shape{identify("fixpoint").from(inner.id).numbers(node.Index).done(), inner.free}
 	case *plan.Scan:
-		id = identify("scan").text(node.Table.Name).from(tableIdentity(node.Table)).numbers(node.Columns...)
+		table := s.tables[node.Table.Name]
+		id = identify("scan").from(table.rows.done()).exprs(table.fields(node.Columns)...)
 	case *plan.Values:
 		id = identify("values")
 		for _, values := range node.Rows {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"viewd/internal/lattice"
+	"viewd/internal/plan"
 )
 
 // chunk is some updates of one time, in an arena.
@@ -42,6 +43,23 @@ type stream struct {
 	// arranged is the arrangement whose rows these are, key and then value, if any.
 	arranged *arrangement
 	sinks    []sink
+
+	// Where it stands in the graph, which decides what an edited plan can reuse.
+	inputs     []*stream
+	dependents int         // the streams that have it as an input
+	partOf     *stream     // the stream whose operator keeps this one as private state, if any
+	table      *plan.Table // set where it is a table's rows
+}
+
+// whole returns the stream, outside any recursion, with whose state this one's stands or falls.
+func (s *stream) whole() *stream {
+	switch {
+	case s.partOf != nil:
+		return s.partOf.whole()
+	case s.scope.depth > 0:
+		return s.scope.loop.whole()
+	}
+	return s
 }
 
 func (s *stream) push(worker int, c *chunk) {
@@ -56,6 +74,8 @@ func (s *stream) connect(to sink) { s.sinks = append(s.sinks, to) }
 func (s *stream) depend(input *stream) {
 	s.scope = innermost(s.scope, input.scope)
 	s.inherit(input.faults...)
+	s.inputs = append(s.inputs, input)
+	input.dependents++
 }
 
 func (s *stream) inherit(sources ...*faults) {

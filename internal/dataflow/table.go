@@ -2,27 +2,52 @@ package dataflow
 
 import (
 	"fmt"
+	"slices"
 
 	"viewd/internal/expr"
 	"viewd/internal/plan"
 	"viewd/internal/row"
 )
 
-func (b *builder) scan(node *plan.Scan) collection {
-	table := node.Table
-	value := table.ValueColumns()
-	c := collection{source: b.table(table), width: len(table.Key) + len(value)}
-	for _, column := range node.Columns {
-		c.columns = append(c.columns, expr.Column(plan.Field(table.Key, value, column), table.Columns[column].Type))
+// declaredTable is one of the pipeline's tables. It may store more columns than the
+// table that a Scan points to, which is why scans find it by name.
+type declaredTable struct {
+	*plan.Table
+	rows recipe
+}
+
+type declaredTables map[string]declaredTable
+
+func declare(tables []*plan.Table) declaredTables {
+	declared, alike := declaredTables{}, map[identity]int{}
+	for _, table := range tables {
+		// Two tables that are alike still store their own rows.
+		id := tableIdentity(table)
+		declared[table.Name] = declaredTable{table, slices.Clip(identify("rows").from(id).numbers(alike[id]))}
+		alike[id]++
 	}
-	return c
+	return declared
+}
+
+// fields reads some of the table's columns from its stored rows.
+func (t declaredTable) fields(columns []int) (fields []*expr.Expr) {
+	value := t.ValueColumns()
+	for _, column := range columns {
+		fields = append(fields, expr.Column(plan.Field(t.Key, value, column), t.Columns[column].Type))
+	}
+	return fields
+}
+
+func (b *builder) scan(node *plan.Scan) collection {
+	table := b.declared[node.Table.Name]
+	return collection{source: b.table(table.Table), width: len(table.Key) + len(table.ValueColumns()), columns: table.fields(node.Columns)}
 }
 
 // table returns the changes of a table's stored rows.
 func (b *builder) table(planned *plan.Table) *stream {
-	table, pool := b.tables.Table(planned), b.config.Pool
-	// The name is there because two tables that are alike still store their own rows.
-	rows := b.shared(identify("rows").text(planned.Name).from(tableIdentity(planned)), func(out *stream) {
+	rows := b.shared(b.declared[planned.Name].rows, func(out *stream) {
+		table, pool := b.tables.Table(planned), b.config.Pool
+		out.table = planned
 		if planned.Envelope.Keyed() {
 			a := b.newArrangement(out, len(planned.Key))
 			for worker := range a.spines {
@@ -66,7 +91,7 @@ func (b *builder) checkedDiffs(table *plan.Table, rows *stream) *stream {
 		columns = append(columns, table.Columns[column].Column)
 	}
 	all := b.arrange(rows, len(key))
-	return b.union(all.stream, b.violations(all, keyed, columns, fmt.Sprintf("table %q %s", table.Name, cause)).stream)
+	return b.union(all.stream, b.violations(all, keyed, columns, fmt.Sprintf("table %q ", table.Name), cause).stream)
 }
 
 // describeKey writes a key as PostgreSQL's messages do.

@@ -50,7 +50,7 @@ func (b *builder) newTree(out *stream, keyFields, picks int, newLogic func() red
 	t := &tree{dataflow: b.Dataflow, splitAt: max(b.config.SplitAt, 16*(picks-1))}
 	for depth := range t.levels {
 		part := func(name string) *stream {
-			return &stream{id: identify(name).from(out.id).numbers(depth).done(), scope: b.root}
+			return &stream{id: identify(name).from(out.id).numbers(depth).done(), scope: b.root, partOf: out}
 		}
 		level, winners := &t.levels[depth], out
 		if depth > 0 {

@@ -47,10 +47,10 @@ func (b *builder) view(planned *plan.View) *View {
 	rows := b.arrange(b.writable(planned, b.stream(b.project(b.lower(planned.Query), stored))), len(key))
 	v := &View{Plan: planned, parts: []*arrangement{rows}}
 	if planned.Envelope.Keyed() && !unique {
-		v.parts = append(v.parts, b.violations(rows, true, keyColumns, "more than one row has the key"))
+		v.parts = append(v.parts, b.violations(rows, true, keyColumns, "", "more than one row has the key"))
 	}
 	last := v.parts[len(v.parts)-1]
-	id := identify("view").from(last.id).text(planned.Name, planned.Topic, string(planned.Envelope), string(planned.Format), string(planned.KeyFormat))
+	id := identify("view").from(last.id).text(planned.Topic, string(planned.Envelope), string(planned.Format), string(planned.KeyFormat))
 	id = id.flags(planned.Keyed).numbers(planned.Key...)
 	for _, column := range planned.Columns {
 		id = id.column(column)
@@ -58,6 +58,9 @@ func (b *builder) view(planned *plan.View) *View {
 	v.id, v.faults = id.done(), last.faults
 	return v
 }
+
+// Identity is the same for views that publish the same records to the same topic.
+func (v *View) Identity() string { return v.id.String() }
 
 // notNull is e, but fails with a message where e is NULL.
 func notNull(e *expr.Expr, message string) *expr.Expr {

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"fmt"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -30,6 +29,7 @@ type engine struct {
 	logger  *slog.Logger
 	tables  *ingest.Tables
 	flow    *dataflow.Dataflow
+	config  dataflow.Config
 	outputs []*output
 	epoch   uint64
 	clock   time.Time // now(), which never goes back
@@ -46,13 +46,32 @@ type output struct {
 
 func (o *output) held() bool { return o.Errors() > 0 && !o.Plan.SkipErrors }
 
+// owedName is what checkpoints call the view's debt.
+func (o *output) owedName() string { return o.Identity() + "/owed" }
+
+// oweAll makes a view that owes nothing owe all its rows.
+func (o *output) oweAll() {
+	for worker, owed := range o.Owed() {
+		for _, batch := range o.Rows(worker) {
+			owed.Insert(batch)
+		}
+	}
+}
+
 func newEngine(planned *plan.Pipeline, config dataflow.Config, logger *slog.Logger) *engine {
-	e := &engine{plan: planned, logger: logger, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
+	e := &engine{plan: planned, logger: logger, config: config, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
 	e.flow = dataflow.New(planned, e.tables, config)
 	for _, view := range e.flow.Views() {
 		e.outputs = append(e.outputs, &output{View: view, Publisher: emit.New(view.Plan, view, config.Pool)})
 	}
 	return e
+}
+
+// newBackfill returns a temporary engine, with no outputs, for what reuse lacks. It decodes only these tables.
+func (e *engine) newBackfill(reuse *dataflow.Reuse, read []*plan.Table) (*engine, *dataflow.Backfill) {
+	tables := ingest.New(read, e.config.Pool, e.config.Hash)
+	flow := reuse.Backfill(tables)
+	return &engine{plan: e.plan, logger: e.logger, config: e.config, tables: tables, flow: flow.Dataflow, epoch: e.epoch}, flow
 }
 
 // apply runs an epoch, and adds its changes to what the views owe. settle must follow.
@@ -126,16 +145,17 @@ func (e *engine) owner(epoch uint64) topic.Header {
 func (e *engine) spines() map[string][]*arrange.Spine {
 	spines := e.flow.Spines()
 	for _, o := range e.outputs {
-		spines["owed/"+o.Plan.Name] = o.Owed()
+		spines[o.owedName()] = o.Owed()
 	}
 	return spines
 }
 
 // snapshot lists the batches. They are immutable, so it can be saved while the engine runs on.
+// Empty arrangements are listed too, because one that is missing must be rebuilt.
 func (e *engine) snapshot() state.Arrangements {
 	snapshot := state.Arrangements{}
 	for name, spines := range e.spines() {
-		if slices.ContainsFunc(spines, func(s *arrange.Spine) bool { return len(s.Batches()) > 0 }) {
+		if snapshot[name] = nil; slices.ContainsFunc(spines, func(s *arrange.Spine) bool { return len(s.Batches()) > 0 }) {
 			for _, spine := range spines {
 				snapshot[name] = append(snapshot[name], slices.Clone(spine.Batches()))
 			}
@@ -144,14 +164,15 @@ func (e *engine) snapshot() state.Arrangements {
 	return snapshot
 }
 
-// restore fills a new engine from a snapshot, which may have had other workers.
-func (e *engine) restore(epoch uint64, snapshot state.Arrangements) error {
+// restore fills some empty arrangements from a snapshot, which may have had other
+// workers. flow.Resume must follow the last call.
+func (e *engine) restore(epoch uint64, snapshot state.Arrangements, names []string) {
 	e.epoch = epoch
 	all := e.spines()
-	for name, shards := range snapshot {
-		spines := all[name]
-		if spines == nil {
-			return fmt.Errorf("the checkpoint has an arrangement, %s, that its plan does not", name)
+	for _, name := range names {
+		spines, shards := all[name], snapshot[name]
+		if len(shards) == 0 {
+			continue
 		}
 		if len(shards) != len(spines) {
 			batches := arrange.Reshard(slices.Concat(shards...), lattice.At(epoch), len(spines))
@@ -164,8 +185,6 @@ func (e *engine) restore(epoch uint64, snapshot state.Arrangements) error {
 			spine.Advance(lattice.At(epoch))
 		}
 	}
-	e.flow.Resume()
-	return nil
 }
 
 // size is the memory that the state takes, in bytes.

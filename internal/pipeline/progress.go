@@ -28,6 +28,7 @@ type progress struct {
 	Clock   time.Time                 `json:"clock"`
 	Inputs  map[string]inputProgress  `json:"inputs"`
 	Outputs map[string]outputProgress `json:"outputs"`
+	Plan    outline                   `json:"plan"`
 }
 
 // inputProgress is the stretch of each partition that the views are computed from.
@@ -87,7 +88,7 @@ func (o outputProgress) sameShape(other outputProgress) bool {
 func progressTopic(pipeline string) string { return TransactionalID(pipeline) + ".progress" }
 
 func (p *progress) clone() progress {
-	clone := progress{progressVersion, p.Epoch, p.Clock, map[string]inputProgress{}, map[string]outputProgress{}}
+	clone := progress{progressVersion, p.Epoch, p.Clock, map[string]inputProgress{}, map[string]outputProgress{}, p.Plan}
 	maps.Copy(clone.Inputs, p.Inputs)
 	maps.Copy(clone.Outputs, p.Outputs)
 	return clone
@@ -103,7 +104,7 @@ func (p *progress) next(partition topic.Partition) int64 {
 
 // sameTopics reports whether committing other after p would say nothing new.
 func (p *progress) sameTopics(other *progress) bool {
-	return maps.EqualFunc(p.Inputs, other.Inputs, func(a, b inputProgress) bool {
+	return p.Plan.equal(&other.Plan) && maps.EqualFunc(p.Inputs, other.Inputs, func(a, b inputProgress) bool {
 		return a.ID == b.ID && slices.Equal(a.Next, b.Next)
 	}) && maps.EqualFunc(p.Outputs, other.Outputs, func(a, b outputProgress) bool {
 		return a.ID == b.ID && a.Partitions == b.Partitions && a.sameShape(b)

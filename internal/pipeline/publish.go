@@ -85,7 +85,7 @@ func (r *run) checkpoint() *checkpoint {
 		return nil
 	}
 	return &checkpoint{r.engine.snapshot(), state.Position{
-		Fingerprint: r.engine.flow.Fingerprint(), HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch, Clock: r.engine.clock,
+		HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch, Clock: r.engine.clock,
 		Inputs: r.inputPositions(), Outputs: maps.Clone(r.unreconciled),
 	}}
 }

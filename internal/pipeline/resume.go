@@ -3,65 +3,81 @@ package pipeline
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"viewd/arrange"
 	"viewd/internal/dataflow"
 	"viewd/state"
 )
 
-// distrust names the topics for which a checkpoint is not to be believed, and says why.
-// Such an input is read again from its first offsets, and what depends on it is rebuilt.
-// The view of such an output owes all its rows, and reads the topic from its beginning.
-type distrust map[string]string
-
 // openEngine builds the engine, from as much of the checkpoint as still fits. It returns
 // the position that the engine stands at, which lacks the topics to be read from their beginnings.
-func (r *run) openEngine(_ context.Context, distrusted distrust) (state.Position, error) {
-	store, logger := r.options.Store, r.options.Logger
-	var checkpoint state.Position
-	found := false
-	if store != nil {
-		checkpoint, found = store.Position()
+func (r *run) openEngine(ctx context.Context, distrusted distrust) (state.Position, error) {
+	checkpoint, arrangements, err := r.loadCheckpoint()
+	if err != nil {
+		return state.Position{}, err
 	}
-	if r.hashSeed = checkpoint.HashSeed; !found {
+	if r.hashSeed = checkpoint.HashSeed; checkpoint.holds == nil {
 		r.hashSeed = rand.Uint64()
 	}
 	config := dataflow.Config{Pool: newPool(r.options.Workers), Hash: arrange.SeededHash(r.hashSeed)}
 	r.tune(&config)
-	r.engine = newEngine(r.options.Plan, config, logger)
-	if !found {
-		logger.Info("no checkpoint; reading the input from its beginning")
-		return state.Position{}, nil
-	}
-	if reason := r.misfit(&checkpoint, distrusted); reason != "" {
-		logger.Info("not using the checkpoint; reading the input from its beginning", "reason", reason)
-		return state.Position{}, nil
-	}
-	arrangements, err := store.Load()
-	if err != nil {
-		return checkpoint, err
-	}
-	logger.Info("resuming from a checkpoint", "epoch", checkpoint.Commit, "committed_epoch", r.committed.Epoch)
-	return checkpoint, r.engine.restore(checkpoint.Epoch, arrangements)
-}
+	r.engine = newEngine(withStoredColumns(r.options.Plan, &r.committed), config, r.options.Logger)
+	r.progress.Plan = r.engine.outline()
 
-// misfit says why a checkpoint cannot be carried on from, or nothing if it can.
-func (r *run) misfit(checkpoint *state.Position, distrusted distrust) string {
-	for name, reason := range distrusted {
-		return "topic " + name + ": " + reason
+	c := decideCarryOver(r.engine, checkpoint, r.topics, distrusted)
+	kept, missing := c.reuse.Arrangements()
+	if slices.ContainsFunc(kept, func(name string) bool { return !checkpoint.holds(name) }) {
+		r.options.Logger.Info("not using the checkpoint; reading the input from its beginning", "reason", "it lacks part of an operator's state")
+		c, kept = decideCarryOver(r.engine, saved{}, r.topics, distrusted), nil
 	}
-	if checkpoint.Fingerprint != r.engine.flow.Fingerprint() {
-		return "the tables or views have changed"
-	}
-	if checkpoint.Commit > r.committed.Epoch {
-		return "it is ahead of the progress topic"
-	}
-	for _, positions := range [...]map[string]state.TopicPosition{checkpoint.Inputs, checkpoint.Outputs} {
-		for name, position := range positions {
-			if !r.topics.reaches(name, position.ID, position.Next) {
-				return "topic " + name + " was recreated"
-			}
+	for _, table := range c.read {
+		if err := c.checkHistory(table, checkpoint, r.topics, &r.committed); err != nil {
+			return state.Position{}, err
 		}
 	}
-	return ""
+	if r.rebuilt.any = checkpoint.holds != nil && len(missing) > 0; len(kept) == 0 {
+		return c.position, nil
+	}
+	r.options.Logger.Info("resuming from a checkpoint", "epoch", checkpoint.Commit, "committed_epoch", r.committed.Epoch)
+	for _, o := range r.engine.outputs {
+		if c.resumes(o.Plan.Topic) {
+			kept = append(kept, o.owedName())
+		}
+	}
+	r.engine.restore(checkpoint.Epoch, arrangements, kept)
+	if len(missing) > 0 {
+		if err := r.backfill(ctx, c, missing); err != nil {
+			return state.Position{}, err
+		}
+	}
+	r.engine.flow.Resume()
+	for _, o := range r.engine.outputs {
+		if !c.resumes(o.Plan.Topic) {
+			o.oweAll()
+		}
+	}
+	return c.position, nil
+}
+
+// loadCheckpoint returns the zero values if there is none that Kafka has committed.
+func (r *run) loadCheckpoint() (saved, state.Arrangements, error) {
+	var position state.Position
+	found := false
+	if r.options.Store != nil {
+		position, found = r.options.Store.Position()
+	}
+	switch {
+	case !found:
+		r.options.Logger.Info("no checkpoint; reading the input from its beginning")
+		return saved{}, nil, nil
+	case position.Commit > r.committed.Epoch:
+		r.options.Logger.Info("not using the checkpoint; reading the input from its beginning", "reason", "it is ahead of the progress topic")
+		return saved{}, nil, nil
+	}
+	arrangements, err := r.options.Store.Load()
+	return saved{position, func(name string) bool {
+		_, listed := arrangements[name]
+		return listed
+	}}, arrangements, err
 }

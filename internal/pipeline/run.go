@@ -29,6 +29,8 @@ type run struct {
 	reader   topic.Reader
 	writer   *committer
 
+	rebuilt rebuilt
+
 	committed progress // as of the last transaction that was handed to the writer
 	progress  progress // the entries of the next, but for its offsets
 	// unreconciled has, for each view that has not published since the start, the point
@@ -83,7 +85,9 @@ func (r *run) run(stop context.Context) error {
 	defer r.reader.Close()
 	defer r.backlog.close()
 	r.writer = startCommitter(ctx, r.Pipeline, r.topics, cancel)
-	r.lastCheckpoint = time.Now()
+	if !r.rebuilt.any { // or else the first commit is checkpointed, so that a crash does not repeat the work
+		r.lastCheckpoint = time.Now()
+	}
 
 	err := r.loop(ctx, fetching)
 	if r.publishable && r.unsaved && ctx.Err() == nil {

@@ -103,7 +103,7 @@ func (r *run) planInput(table *plan.Table, checkpointed []int64) error {
 		}
 		partition := topic.Partition{Topic: name, Index: int32(i)}
 		r.engine.tables.NotePartition(partition)
-		r.backlog.add(partition, max(from, bounds.Start), r.committed.next(partition), bounds.Stable, table.Envelope.Keyed())
+		r.backlog.add(partition, max(from, bounds.Start), max(r.committed.next(partition), r.rebuilt.floors[partition]), bounds.Stable, table.Envelope.Keyed())
 	}
 	return nil
 }
