@@ -56,7 +56,7 @@ func TestAppendRefusesToRetract(t *testing.T) {
 		r := newRigOver(t, appendTable, appendView)
 		r.observe(` {"s":"a"}`, extra)
 		r.apply("=a", "=b")
-		outputs, err := r.Publish(func() *topic.Records { return new(topic.Records) })
+		outputs, _, err := r.Publish(newArena, 1<<20)
 		if outputs != nil || err == nil || !strings.Contains(err.Error(), "new topic") {
 			t.Errorf("with %s too many: published %v, and the error is %v", extra, outputs, err)
 		}

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +43,8 @@ func newRigOver(t *testing.T, table, view string) *rig {
 	config := dataflow.Config{Pool: workers.Pool{Count: 3, Eager: true}, Hash: arrange.SeededHash(1)}
 	r := &rig{t: t, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
 	r.flow = dataflow.New(planned, r.tables, config)
-	r.Publisher = New(planned.Views[0], r.flow.Views()[0], config.Pool)
+	r.Publisher = New(planned.Views[0], r.flow.Views()[0], config.Pool, config.Hash)
+	r.runBytes = 3 * sortOverhead
 	return r
 }
 
@@ -82,15 +84,29 @@ func (r *rig) observe(records ...string) {
 	}
 }
 
-func (r *rig) publish() (all []topic.Record) {
-	outputs, err := r.Publish(func() *topic.Records { return new(topic.Records) })
+func newArena() *topic.Records { return new(topic.Records) }
+
+// publishIn drains the debt in pieces of this size.
+func (r *rig) publishIn(room int) (all []topic.Record, err error) {
+	piece, rest, err := r.Publish(newArena, room)
+	for ; len(piece) > 0; piece, err = rest.Next(room) {
+		for _, records := range piece {
+			for i := range records.Len() {
+				record := records.At(i)
+				all = append(all, topic.Record{Key: bytes.Clone(record.Key), Value: bytes.Clone(record.Value), Route: bytes.Clone(record.Route)})
+			}
+		}
+		if rest == nil {
+			break
+		}
+	}
+	return all, err
+}
+
+func (r *rig) publish() []topic.Record {
+	all, err := r.publishIn(1)
 	if err != nil {
 		r.t.Fatal(err)
-	}
-	for _, records := range outputs {
-		for i := range records.Len() {
-			all = append(all, records.At(i))
-		}
 	}
 	return all
 }

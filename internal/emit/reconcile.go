@@ -2,129 +2,109 @@ package emit
 
 import (
 	"bytes"
-	"errors"
-	"maps"
 	"slices"
-	"strconv"
 
 	"viewd/arrange"
-	"viewd/internal/plan"
-	"viewd/internal/topic"
+	"viewd/internal/row"
 )
 
-var (
-	errNoKey   = errors.New("it has no key")
-	errNoRow   = errors.New("it has no row")
-	errNotDiff = errors.New(`it is not of the form {"row":...,"diff":N}`)
+// Reconciling sorts the two sides of a debt into one list, the evidence, and then walks it.
+//
+// For a diff or append topic its keys are encoded rows, and its values their message
+// keys. What is owed counts up and what was observed counts down, so the sums are what
+// remains to be written.
+//
+// For an upsert or Debezium topic its keys are message keys, and its values these entries.
+const (
+	owedEntry      byte = iota // then the fields row and before, of a correction
+	standingEntry              // then the view's row, which has not changed since the debt began
+	publishedEntry             // then eight bytes that put later records first, and the record's row, if any
+
+	publishedRowAt = 1 + 8
 )
 
-// observation is the net effect of the records read for one key of an upsert or
-// Debezium topic, or for one row of a diff or append topic.
-type observation struct {
-	other []byte // the key's last row, or the row's key
-	diff  int64
-}
-
-// Observe takes account of a record that the topic already has. Records are compared
-// as bytes and never decoded, so one written by an earlier version of the view is
-// corrected like any other.
-func (p *Publisher) Observe(message *topic.Message) error {
-	if p.observed == nil {
-		p.observed = map[string]observation{}
-	}
-	if p.view.Envelope.Keyed() {
-		return p.observeKey(message)
-	}
-	row, diff, err := message.Value, int64(1), error(nil)
-	if p.view.Envelope == plan.Diff {
-		row, diff, err = cutDiff(message.Value)
-	} else if len(row) == 0 {
-		err = errNoRow
-	}
-	if err != nil {
-		return err
-	}
-	if diff += p.observed[string(row)].diff; diff == 0 {
-		delete(p.observed, string(row))
-	} else {
-		p.observed[string(row)] = observation{bytes.Clone(message.Key), diff}
-	}
-	return nil
-}
-
-func (p *Publisher) observeKey(message *topic.Message) (err error) {
-	if message.Key == nil {
-		return errNoKey
-	}
-	row := message.Value
-	if p.view.Envelope == plan.Debezium {
-		if row, err = rowAfter(row); err != nil {
-			return err
-		}
-	}
-	p.observed[string(message.Key)] = observation{other: bytes.Clone(row)}
-	return nil
-}
-
-func cutDiff(value []byte) (row []byte, diff int64, err error) {
-	body, opened := bytes.CutPrefix(value, []byte(diffOpen))
-	body, closed := bytes.CutSuffix(body, []byte("}"))
-	middle := bytes.LastIndex(body, []byte(diffMiddle))
-	if !opened || !closed || middle < 0 {
-		return nil, 0, errNotDiff
-	}
-	if diff, err = strconv.ParseInt(string(body[middle+len(diffMiddle):]), 10, 64); err != nil {
-		return nil, 0, errNotDiff
-	}
-	return body[:middle], diff, nil
-}
-
-// Reconciling reports whether observed records have yet to be set against what is owed.
-func (p *Publisher) Reconciling() bool { return len(p.observed) > 0 }
-
-// reconcile is Publish after a restart: it writes what is owed, less what was observed.
-func (p *Publisher) reconcile(out *topic.Records) *topic.Records {
-	w := p.writers[0]
-	settle := func(c correction) {
-		if p.stillOwed(&c) {
-			w.write(out, c)
-		}
-	}
+// gatherEvidence encodes what is owed, and returns it with what was observed.
+func (p *Publisher) gatherEvidence() []*arrange.Batch {
+	shares, records := make([][]*arrange.Batch, len(p.owed)), 0
 	for _, owed := range p.owed {
-		w.each(owed.Batches(), settle)
-		*owed = arrange.Spine{}
+		records += countRecords(owed.Batches())
 	}
-	// A key that the topic changed and the view did not must be put back as it was.
-	for worker := 0; worker < len(p.owed) && w.replaces && p.Reconciling(); worker++ {
-		w.each(p.source.Rows(worker), func(c correction) {
-			if _, seen := p.observed[string(c.key)]; seen {
-				settle(c)
-			}
-		})
+	p.pool.Each(records, func(worker int) {
+		shares[worker] = p.encodeOwed(&p.idle.shares[worker].stored, p.owed[worker].Batches())
+	})
+	owed, observed := slices.Concat(shares...), p.observations().finish()
+	if p.whole || !p.view.Envelope.Keyed() {
+		return slices.Concat(owed, observed)
 	}
-	// Whatever is left is in the topic and not in the view.
-	for _, subject := range slices.Sorted(maps.Keys(p.observed)) {
-		if w.replaces {
-			settle(correction{key: []byte(subject)})
-		} else {
-			settle(correction{key: p.observed[subject].other, row: []byte(subject)})
-		}
-	}
-	p.observed = nil
-	return out
+	return slices.Concat(owed, observed, p.standingRows(observed, owed))
 }
 
-// stillOwed uses up the observation about a correction's subject, if there is one,
-// and reports whether anything is left to write.
-func (p *Publisher) stillOwed(c *correction) bool {
-	if p.view.Envelope.Keyed() {
-		seen, ok := p.observed[string(c.key)]
-		if delete(p.observed, string(c.key)); ok {
-			c.before = seen.other
+func (p *Publisher) encodeOwed(rows *storedRows, owed []*arrange.Batch) []*arrange.Batch {
+	encoded := p.newRuns()
+	encoded.limit = max(encoded.limit/len(p.owed), encoded.limit/8)
+	var entry []byte
+	rows.reset(owed)
+	for c, ok := rows.next(); ok; c, ok = rows.next() {
+		if rows.replaces {
+			entry = row.Append(row.Append(append(entry[:0], owedEntry), c.row), c.before)
+			encoded.add(c.key, entry, 1)
+		} else {
+			entry = row.Append(entry[:0], c.key)
+			encoded.add(c.row, entry, c.diff)
 		}
-		return !ok || !bytes.Equal(seen.other, c.row)
 	}
-	c.diff -= p.observed[string(c.row)].diff
-	delete(p.observed, string(c.row))
-	return c.diff != 0
+	return encoded.finish()
+}
+
+// comparison is the corrections that one worker's stretch of the evidence calls for.
+type comparison struct {
+	reader          arrange.Reader
+	keyed           bool
+	worker, workers int
+	subject         []byte
+}
+
+func (w *comparison) next() (correction, bool) {
+	for {
+		value, count := w.reader.NextCount()
+		switch {
+		case count == 0:
+			key, ok := w.reader.NextKey()
+			if !ok || arrange.Shard(key.Hash, w.workers) != w.worker {
+				return correction{}, false
+			}
+			w.subject = key.Bytes
+		case !w.keyed:
+			key, _ := row.Next(value)
+			return correction{key: key, row: w.subject, diff: count}, true
+		default:
+			if c, differs := w.weigh(value); differs {
+				return c, true
+			}
+		}
+	}
+}
+
+// weigh reads a key's entries, given the first, and reports whether its topic lacks the view's row.
+func (w *comparison) weigh(entry []byte) (c correction, differs bool) {
+	c.key = w.subject
+	owed, published := false, false
+	for count := int64(1); count != 0; entry, count = w.reader.NextCount() {
+		switch {
+		case entry[0] == owedEntry:
+			after, rest := row.Next(entry[1:])
+			before, _ := row.Next(rest)
+			owed, c.row, c.before = true, after, before
+		case entry[0] == standingEntry && !owed:
+			c.row = entry[1:]
+		case entry[0] == publishedEntry && !published:
+			if published, c.before = true, entry[publishedRowAt:]; len(c.before) == 0 {
+				c.before = nil
+			}
+		}
+	}
+	if published {
+		return c, !bytes.Equal(c.before, c.row)
+	}
+	return c, owed
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"viewd/arrange"
 	"viewd/internal/format"
 	"viewd/internal/plan"
 	"viewd/internal/row"
@@ -44,7 +43,6 @@ type writer struct {
 	keyEncoder, rowEncoder encoder
 	positions              []int // of each column among the stored fields
 
-	reader                  arrange.Reader
 	stored, fields          []row.Datum
 	key, row, before, value []byte
 	refusal                 error // about the first correction that the envelope could not carry
@@ -63,36 +61,6 @@ func newWriter(view *plan.View) *writer {
 		w.positions = append(w.positions, plan.Field(key, value, column))
 	}
 	return w
-}
-
-// each visits the corrections that some batches add up to. One is valid only during its visit.
-func (w *writer) each(batches []*arrange.Batch, visit func(correction)) {
-	w.reader.Reset(batches)
-	for key, ok := w.reader.NextKey(); ok; key, ok = w.reader.NextKey() {
-		value, count := w.reader.NextCount()
-		if count == 0 {
-			continue
-		}
-		var c correction
-		w.stored = row.Split(w.stored[:0], key.Bytes)
-		if w.view.Keyed {
-			c.key = w.encodeKey()
-		}
-		for ; count != 0; value, count = w.reader.NextCount() {
-			switch {
-			case !w.replaces:
-				visit(correction{key: c.key, row: w.encodeRow(&w.row, value), diff: count})
-			case count > 0:
-				c.row = w.encodeRow(&w.row, value)
-			case w.view.Envelope == plan.Debezium: // an upsert need not name the row that it replaces
-				c.before = w.encodeRow(&w.before, value)
-			}
-		}
-		if w.replaces {
-			visit(c)
-		}
-	}
-	w.reader.Reset(nil)
 }
 
 // encodeKey encodes the key fields in w.stored.

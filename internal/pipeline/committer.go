@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"viewd/internal/emit"
 	"viewd/internal/topic"
 	"viewd/state"
 )
@@ -15,7 +16,8 @@ import (
 // that the pipeline has caught up.
 type commit struct {
 	txn         topic.Transaction
-	deadLetters []deadLetter // those in txn
+	streams     []*emit.Stream // the rest of txn, if it is too large to be encoded at once
+	deadLetters []deadLetter   // those in txn
 	caughtUp    bool
 	checkpoint  *checkpoint
 }
@@ -36,6 +38,7 @@ type committer struct {
 	saves   chan *checkpoint
 	saving  atomic.Bool
 	spare   sync.Pool
+	counts  map[string]int // of the records in the present transaction, by topic
 	running sync.WaitGroup
 
 	loggedDeadAt       time.Time
@@ -44,7 +47,7 @@ type committer struct {
 
 // startCommitter calls fail with the first error, after which it drops what it is given.
 func startCommitter(ctx context.Context, p *Pipeline, at topics, fail context.CancelCauseFunc) *committer {
-	c := &committer{Pipeline: p, written: map[string]state.TopicPosition{}, commits: make(chan commit), saves: make(chan *checkpoint, 1)}
+	c := &committer{Pipeline: p, written: map[string]state.TopicPosition{}, counts: map[string]int{}, commits: make(chan commit), saves: make(chan *checkpoint, 1)}
 	for _, view := range p.options.Plan.Views {
 		c.written[view.Topic] = state.TopicPosition{ID: at[view.Topic].ID, Next: at.ends(view.Topic)}
 	}
@@ -106,6 +109,10 @@ func (c *committer) newRecords(name string) *topic.Records {
 func (c *committer) commit(ctx context.Context, next *commit) error {
 	if len(next.txn.Outputs) > 0 {
 		began := time.Now()
+		clear(c.counts)
+		if c.tally(next.txn.Outputs); len(next.streams) > 0 {
+			next.txn.More = c.drain(next.streams)
+		}
 		acknowledged, err := c.options.Log.Commit(ctx, next.txn)
 		if err != nil {
 			return err
@@ -134,14 +141,31 @@ func (c *committer) commit(ctx context.Context, next *commit) error {
 	return nil
 }
 
+// drain returns a transaction's More. It lets go of each stream as that ends.
+func (c *committer) drain(streams []*emit.Stream) func() ([]*topic.Records, error) {
+	return func() ([]*topic.Records, error) {
+		for ; len(streams) > 0; streams[0], streams = nil, streams[1:] {
+			if piece, err := streams[0].Next(c.pieceBytes); err != nil || len(piece) > 0 {
+				c.tally(piece)
+				return piece, err
+			}
+		}
+		return nil, nil
+	}
+}
+
+func (c *committer) tally(piece []*topic.Records) {
+	for _, records := range piece {
+		c.counts[records.Topic] += records.Len()
+	}
+}
+
 func (c *committer) count(done *commit, took time.Duration) {
 	c.metrics.commits.Observe(took.Seconds())
 	c.metrics.lastCommit.SetToCurrentTime()
-	for _, records := range done.txn.Outputs {
-		for _, view := range c.options.Plan.Views {
-			if view.Topic == records.Topic {
-				c.metrics.outputRecords.WithLabelValues(view.Name).Add(float64(records.Len()))
-			}
+	for _, view := range c.options.Plan.Views {
+		if count := c.counts[view.Topic]; count > 0 {
+			c.metrics.outputRecords.WithLabelValues(view.Name).Add(float64(count))
 		}
 	}
 	for _, letter := range done.deadLetters {

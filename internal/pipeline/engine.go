@@ -62,7 +62,7 @@ func newEngine(planned *plan.Pipeline, config dataflow.Config, logger *slog.Logg
 	e := &engine{plan: planned, logger: logger, config: config, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
 	e.flow = dataflow.New(planned, e.tables, config)
 	for _, view := range e.flow.Views() {
-		e.outputs = append(e.outputs, &output{View: view, Publisher: emit.New(view.Plan, view, config.Pool)})
+		e.outputs = append(e.outputs, &output{View: view, Publisher: emit.New(view.Plan, view, config.Pool, config.Hash)})
 	}
 	return e
 }
@@ -99,22 +99,6 @@ func (e *engine) advanceClock(to time.Time) {
 
 // settle does the epoch's merging, which need not delay its corrections.
 func (e *engine) settle() { e.flow.Settle(e.epoch) }
-
-// publish returns what the views that are not held owe. After an error the engine is of no more use.
-func (e *engine) publish(newRecords func(topic string) *topic.Records) ([]*topic.Records, error) {
-	var all []*topic.Records
-	for _, o := range e.outputs {
-		if e.logErrors(o); o.held() {
-			continue
-		}
-		records, err := o.Publish(func() *topic.Records { return newRecords(o.Plan.Topic) })
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, records...)
-	}
-	return slices.DeleteFunc(all, func(records *topic.Records) bool { return records.Len() == 0 }), nil
-}
 
 func (e *engine) logErrors(o *output) {
 	count, message := o.Errors(), o.newError

@@ -51,6 +51,7 @@ type Pipeline struct {
 	tune         func(*dataflow.Config)
 	now          func() time.Time
 	epochBytes   int
+	pieceBytes   int
 	overlapGrace time.Duration
 	watchEvery   time.Duration
 	restartDelay time.Duration
@@ -70,7 +71,7 @@ var errTopicsChanged = errors.New("a topic was recreated or gained partitions")
 func New(options Options) *Pipeline {
 	return &Pipeline{
 		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
-		now: time.Now, epochBytes: defaultEpochBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second, restartDelay: 100 * time.Millisecond,
+		now: time.Now, epochBytes: defaultEpochBytes, pieceBytes: defaultPieceBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second, restartDelay: 100 * time.Millisecond,
 	}
 }
 

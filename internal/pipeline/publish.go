@@ -5,9 +5,34 @@ import (
 	"maps"
 	"time"
 
+	"viewd/internal/emit"
 	"viewd/internal/topic"
 	"viewd/state"
 )
+
+// defaultPieceBytes is how much of a transaction is encoded at a time. Most are smaller.
+const defaultPieceBytes = 8 << 20
+
+// publish returns what the views that are not held owe: about room bytes of it encoded,
+// and the rest in streams. After an error the engine is of no more use.
+func (e *engine) publish(newRecords func(topic string) *topic.Records, room int) (first []*topic.Records, rest []*emit.Stream, err error) {
+	for _, o := range e.outputs {
+		if e.logErrors(o); o.held() {
+			continue
+		}
+		encoded, stream, err := o.Publish(func() *topic.Records { return newRecords(o.Plan.Topic) }, room)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, records := range encoded {
+			room -= records.Size()
+		}
+		if first = append(first, encoded...); stream != nil {
+			rest = append(rest, stream)
+		}
+	}
+	return first, rest, nil
+}
 
 // transaction gathers what is owed, the dead letters and the progress record. With
 // nothing new to say it is empty.
@@ -28,11 +53,11 @@ func (r *run) transaction() (commit, error) {
 		return records
 	}
 
-	outputs, err := r.engine.publish(newRecords)
+	outputs, streams, err := r.engine.publish(newRecords, r.pieceBytes)
 	if err != nil {
 		return commit{}, err
 	}
-	c := commit{txn: topic.Transaction{Outputs: outputs, Consumed: r.backlog.applied()}}
+	c := commit{txn: topic.Transaction{Outputs: outputs, Consumed: r.backlog.applied()}, streams: streams}
 	for _, o := range r.engine.outputs {
 		if !o.held() {
 			delete(r.unreconciled, o.Plan.Topic)

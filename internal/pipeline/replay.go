@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"math"
 	"runtime"
 	"slices"
 	"time"
@@ -109,7 +110,8 @@ func (r *replay) step(commit bool) error {
 
 func (r *replay) commit() error {
 	r.epoch++
-	outputs, err := r.engine.publish(func(name string) *topic.Records { return &topic.Records{Topic: name} })
+	// An epoch's records are printed sorted, so they are all needed at once.
+	outputs, _, err := r.engine.publish(func(name string) *topic.Records { return &topic.Records{Topic: name} }, math.MaxInt)
 	if err != nil {
 		return err
 	}

@@ -66,6 +66,13 @@ func (r *Records) Reset() {
 	r.data, r.entries, r.headers = r.data[:0], r.entries[:0], span{}
 }
 
+// Clear is Reset, but keeps the headers.
+func (r *Records) Clear() {
+	headers := r.load(r.headers)
+	r.Reset()
+	r.SetHeaders(headers)
+}
+
 func (r *Records) store(b []byte) span {
 	if b == nil {
 		return span{}

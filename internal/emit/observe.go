@@ -1,0 +1,88 @@
+package emit
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"strconv"
+
+	"viewd/internal/plan"
+	"viewd/internal/row"
+	"viewd/internal/topic"
+)
+
+var (
+	errNoKey   = errors.New("it has no key")
+	errNoRow   = errors.New("it has no row")
+	errNotDiff = errors.New(`it is not of the form {"row":...,"diff":N}`)
+)
+
+// observer turns a topic's records into evidence.
+type observer struct {
+	*writer
+	count uint64
+	entry []byte
+}
+
+// Observe takes account of a record that the topic already has. Records are compared
+// as bytes, so one written by an earlier version of the view is corrected like any other.
+func (p *Publisher) Observe(message *topic.Message) error {
+	if p.view.Envelope.Keyed() {
+		entry, err := p.observer.published(message)
+		if err == nil {
+			p.observations().add(message.Key, entry, 1)
+		}
+		return err
+	}
+	subject, diff, err := message.Value, int64(1), error(nil)
+	if p.view.Envelope == plan.Diff {
+		subject, diff, err = cutDiff(message.Value)
+	} else if len(subject) == 0 {
+		err = errNoRow
+	}
+	if err == nil {
+		p.observer.entry = row.Append(p.observer.entry[:0], message.Key)
+		p.observations().add(subject, p.observer.entry, -diff)
+	}
+	return err
+}
+
+func (p *Publisher) observations() *runs {
+	if p.observed == nil {
+		p.observed = p.newRuns()
+		p.observed.superseding = p.view.Envelope.Keyed()
+	}
+	return p.observed
+}
+
+// Reconciling reports whether observed records have yet to be set against what is owed.
+func (p *Publisher) Reconciling() bool { return p.observed != nil }
+
+// published returns the entry for a record of an upsert or Debezium topic.
+func (o *observer) published(message *topic.Message) (entry []byte, err error) {
+	if message.Key == nil {
+		return nil, errNoKey
+	}
+	after := message.Value
+	if o.view.Envelope == plan.Debezium {
+		if after, err = rowAfter(after); err != nil {
+			return nil, err
+		}
+	}
+	o.count++
+	o.entry = append(binary.BigEndian.AppendUint64(append(o.entry[:0], publishedEntry), ^o.count), after...)
+	return o.entry, nil
+}
+
+func cutDiff(value []byte) (row []byte, diff int64, err error) {
+	body, opened := bytes.CutPrefix(value, []byte(diffOpen))
+	body, closed := bytes.CutSuffix(body, []byte("}"))
+	middle := bytes.LastIndex(body, []byte(diffMiddle))
+	if !opened || !closed || middle < 0 {
+		return nil, 0, errNotDiff
+	}
+	if diff, err = strconv.ParseInt(string(body[middle+len(diffMiddle):]), 10, 64); err != nil {
+		return nil, 0, errNotDiff
+	}
+	return body[:middle], diff, nil
+}
