@@ -67,7 +67,7 @@ linters:
     depguard:
       rules:
         pebble:
-          files: [$all, "!${base-path}/state/**"]
+          files: [$all, "!${base-path}/state/**", "!${base-path}/internal/statefs/**"]
           deny: [{pkg: github.com/cockroachdb/pebble, desc: only state/ imports Pebble}]
         kafka-go:
           files: [$all, "!${base-path}/internal/kafkaio/**"]
@@ -175,7 +175,7 @@ linters:
         state:
           files: ["${base-path}/state/**", "!$test"]
           <<: *only-lower-rows
-          allow: [viewd/state, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
+          allow: [viewd/state, viewd/internal/statefs, viewd/arrange, viewd/internal/plan, viewd/internal/expr, viewd/internal/format,
             viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice, viewd/internal/topic,
             viewd/internal/invariants, viewd/internal/workers,
             viewd/internal/registry]
@@ -247,6 +247,10 @@ linters:
           files: ["${base-path}/internal/invariants/**", "!$test"]
           <<: *only-lower-rows
           allow: [viewd/internal/invariants]
+        statefs:
+          files: ["${base-path}/internal/statefs/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/statefs]
         workers:
           files: ["${base-path}/internal/workers/**", "!$test"]
           <<: *only-lower-rows

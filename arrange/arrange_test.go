@@ -93,15 +93,20 @@ func TestSpineHoldsWhatWasInserted(t *testing.T) {
 	}
 }
 
+type storedBlocks [][]byte
+
+func (s storedBlocks) Block(index int) ([]byte, error) { return slices.Clone(s[index]), nil }
+func (s storedBlocks) Damaged(cause error) error       { return fmt.Errorf("%w: %w", ErrCorrupt, cause) }
+
 func reencode(t *testing.T, batch *Batch) *Batch {
 	if batch == nil {
 		return nil
 	}
 	index, blocks := batch.Encode()
-	if _, err := Decode(index[:len(index)-8], blocks); err == nil {
+	if _, err := Open(index[:len(index)-8], storedBlocks(blocks), nil); err == nil {
 		t.Fatal("a truncated index was accepted")
 	}
-	decoded, err := Decode(index, blocks)
+	decoded, err := Open(index, storedBlocks(blocks), nil)
 	if err != nil || decoded.Size() != batch.Size() || decoded.FirstEpoch() != batch.FirstEpoch() {
 		t.Fatalf("decoding: %v", err)
 	}

@@ -5,6 +5,9 @@
 // [Spine], which merges batches so that there are few. A [Reader] reads many
 // batches as one.
 //
+// Under a [Budget], batches that do not fit in memory move to a [Store] and are read
+// back a block at a time. A read or write that fails there panics; see [Catch].
+//
 // A batch may be read by any number of goroutines. Everything else belongs to one.
 // The byte format is in docs/formats.md.
 package arrange
@@ -13,6 +16,9 @@ import (
 	"bytes"
 	"cmp"
 	"math/bits"
+	"sync"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
@@ -54,24 +60,34 @@ func (k Key) Compare(other Key) int {
 //
 // A nil *Batch is the empty batch, and the only one.
 type Batch struct {
-	since      lattice.Time
-	flat       bool   // every record is at since, so merges may copy records unread
-	firstEpoch uint64 // the earliest epoch whose updates went into it
-	records    int
-	size       int
+	since       lattice.Time
+	flat        bool   // every record is at since, so merges may copy records unread
+	firstEpoch  uint64 // the earliest epoch whose updates went into it
+	records     int
+	retractions int // records with a negative count
+	blockBytes  int
 
 	lastHashes []uint64 // of each block; apart from the rest, so that searches stay in cache
 	blocks     []block
 	filter     []uint64
+
+	budget  atomic.Pointer[Budget]
+	storing sync.Mutex
+	home    atomic.Pointer[home] // nil until it is stored
+	spilled atomic.Bool          // its blocks are in memory only while they are cached
+	sought  atomic.Bool          // since its budget last looked
+	idle    int                  // how often its budget has looked since it was sought
+	seen    uint64               // the last look that counted it
 }
 
 // block is about blockSize bytes of records, followed by a directory with one slot
 // for each key that starts in the block. Hashes are uniform, so a hash's slot can
 // be interpolated. A slot holds the offset of the first key at or after it.
 type block struct {
-	data      []byte
-	firstHash uint64 // of the first key that starts here
-	scale     uint64 // slots per hash, as a fraction of 2^64
+	data      atomic.Pointer[byte] // nil while it is only in the store
+	firstHash uint64               // of the first key that starts here
+	scale     uint64               // slots per hash, as a fraction of 2^64
+	size      uint32
 	keys      int32
 	filterAt  int32 // its first word in the batch's filter
 }
@@ -83,16 +99,25 @@ const (
 	blockOverhead = 56
 )
 
-func (b *block) recordsEnd() int { return len(b.data) - int(b.keys)*slotSize }
+// bytes returns the block if it is in memory. It is never reused, so what aliases it
+// stays valid after it is evicted.
+func (b *block) bytes() []byte {
+	if first := b.data.Load(); first != nil {
+		return unsafe.Slice(first, b.size)
+	}
+	return nil
+}
+
+func (b *block) recordsEnd() int { return int(b.size) - int(b.keys)*slotSize }
 
 func (b *block) slot(hash uint64) int {
 	slot, _ := bits.Mul64(hash-b.firstHash, b.scale)
 	return min(int(slot), int(b.keys)-1)
 }
 
-func (b *block) offset(slot int) int {
+func (b *block) offset(data []byte, slot int) int {
 	at := b.recordsEnd() + slot*slotSize
-	return int(b.data[at]) | int(b.data[at+1])<<8
+	return int(data[at]) | int(data[at+1])<<8
 }
 
 func (b *block) filterWords() int { return (int(b.keys) + slotsPerWord - 1) / slotsPerWord }
@@ -119,12 +144,26 @@ func (b *Batch) Len() int {
 	return b.records
 }
 
-// Size is the memory that the batch takes, in bytes.
+// Retractions is the number of records with a negative count.
+func (b *Batch) Retractions() int { return b.retractions }
+
+// Size is the bytes of the whole batch, wherever they are.
 func (b *Batch) Size() int {
 	if b == nil {
 		return 0
 	}
-	return b.size
+	return b.blockBytes + b.indexBytes()
+}
+
+// indexBytes is the part of the batch that never leaves memory.
+func (b *Batch) indexBytes() int { return 8*len(b.filter) + blockOverhead*len(b.blocks) }
+
+// residentBytes is the memory that spilling the batch would free.
+func (b *Batch) residentBytes() int {
+	if b.spilled.Load() {
+		return 0
+	}
+	return b.blockBytes
 }
 
 // FirstEpoch is the earliest epoch whose updates went into the batch. It is kept

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"sync"
 
 	"viewd/internal/invariants"
@@ -23,11 +24,14 @@ const (
 
 // Builder makes a batch from records that arrive in order and consolidated.
 type Builder struct {
-	batch   Batch
-	data    []byte // the open block's records
-	starts  []keyStart
-	key     Key
-	keyOpen bool // whether key has a record yet
+	batch    *Batch
+	budget   *Budget
+	expected int     // bytes that the batch may come to, if that is known
+	stream   *stream // set once its blocks go to the store
+	data     []byte  // the open block's records
+	starts   []keyStart
+	key      Key
+	keyOpen  bool // whether key has a record yet
 }
 
 type keyStart struct {
@@ -39,10 +43,17 @@ type keyStart struct {
 var builders = sync.Pool{New: func() any { return &Builder{data: make([]byte, 0, blockSize)} }}
 
 // NewBuilder starts a batch whose times are all at or after since.
-func NewBuilder(since lattice.Time) *Builder {
-	b, _ := builders.Get().(*Builder)
-	b.batch = Batch{since: since, flat: true, firstEpoch: since.Epoch}
-	return b
+func NewBuilder(since lattice.Time) *Builder { return (*Budget)(nil).NewBuilder(since) }
+
+// NewBuilder starts a batch that goes to the store as it is built, if it does not fit.
+func (b *Budget) NewBuilder(since lattice.Time) *Builder {
+	builder, _ := builders.Get().(*Builder)
+	if builder.batch == nil {
+		builder.batch = new(Batch)
+	}
+	builder.batch.since, builder.batch.flat, builder.batch.firstEpoch = since, true, since.Epoch
+	builder.budget = b
+	return builder
 }
 
 // StartKey makes key that of the records to come, if any do. Its bytes must stay
@@ -78,7 +89,12 @@ func (b *Builder) Add(value []byte, at lattice.Time, diff int64) {
 	}
 	data[head] = flags
 	b.data = data
+	b.count(diff)
+}
+
+func (b *Builder) count(diff int64) {
 	b.batch.records++
+	b.batch.retractions += int(uint64(diff) >> 63)
 }
 
 func appendBytes(dst, b []byte) []byte {
@@ -86,13 +102,13 @@ func appendBytes(dst, b []byte) []byte {
 }
 
 // copyRecord appends a record that stores no time, as it was encoded.
-func (b *Builder) copyRecord(hash uint64, record []byte) {
+func (b *Builder) copyRecord(hash uint64, record []byte, diff int64) {
 	b.makeRoom(len(record))
 	if record[0]&startsKey != 0 {
 		b.starts = append(b.starts, keyStart{hash, len(b.data)})
 	}
 	b.data = append(b.data, record...)
-	b.batch.records++
+	b.count(diff)
 }
 
 func (b *Builder) makeRoom(size int) {
@@ -105,8 +121,9 @@ func (b *Builder) closeBlock() {
 	if len(b.data) == 0 {
 		return
 	}
-	batch := &b.batch
-	closed := block{keys: int32(len(b.starts)), filterAt: int32(len(batch.filter))}
+	batch := b.batch
+	batch.blocks = append(batch.blocks, block{keys: int32(len(b.starts)), filterAt: int32(len(batch.filter))})
+	closed := &batch.blocks[len(batch.blocks)-1]
 	if len(b.starts) == 0 { // one key fills it, and started earlier
 		batch.lastHashes = append(batch.lastHashes, batch.lastHashes[len(batch.lastHashes)-1])
 	} else {
@@ -114,15 +131,32 @@ func (b *Builder) closeBlock() {
 		batch.lastHashes = append(batch.lastHashes, last)
 		closed.firstHash = b.starts[0].hash
 		closed.scale = slotScale(closed.firstHash, last, closed.keys)
-		b.indexKeys(&closed)
+		b.indexKeys(closed)
 	}
-	closed.data = bytes.Clone(b.data)
-	batch.blocks = append(batch.blocks, closed)
-	batch.size += closed.footprint()
+	closed.size = uint32(len(b.data))
+	batch.blockBytes += len(b.data)
+	if b.stream != nil {
+		must(b.stream.append(b.data))
+	} else {
+		closed.data.Store(&bytes.Clone(b.data)[0])
+		if b.budget.charge(len(b.data)); b.budget.refuses(batch.blockBytes, b.expected) {
+			b.spill()
+		}
+	}
 	b.data, b.starts = b.data[:0], b.starts[:0]
 }
 
-func (b *block) footprint() int { return len(b.data) + 8*b.filterWords() + blockOverhead }
+// spill sends the blocks so far to the store, and those to come after them.
+func (b *Builder) spill() {
+	b.stream = &stream{writer: b.budget.store.Create()}
+	for i := range b.batch.blocks {
+		block := &b.batch.blocks[i]
+		must(b.stream.append(block.bytes()))
+		block.data.Store(nil)
+	}
+	b.batch.spilled.Store(true)
+	b.budget.charge(-b.batch.blockBytes)
+}
 
 // indexKeys appends the open block's directory to it, and its words to the filter.
 func (b *Builder) indexKeys(closed *block) {
@@ -154,9 +188,19 @@ func (b *Builder) Finish() *Batch {
 	b.closeBlock()
 	var finished *Batch
 	if b.batch.records > 0 {
-		finished = new(b.batch)
+		finished, b.batch = b.batch, nil
+		if b.budget != nil {
+			finished.budget.Store(b.budget)
+		}
 	}
-	b.batch, b.key = Batch{}, Key{}
+	if b.stream != nil {
+		finished.filter = slices.Clone(finished.filter) // without the room that appending left
+		home, err := b.stream.finish(finished)
+		must(err)
+		finished.home.Store(home)
+		b.budget.churn.Add(int64(finished.blockBytes))
+	}
+	b.budget, b.expected, b.stream, b.key = nil, 0, nil, Key{}
 	if cap(b.data) <= 2*blockSize {
 		builders.Put(b)
 	}

@@ -10,12 +10,14 @@ import (
 // cursor moves forward through one batch. A new one stands before the first
 // record and has read no block.
 type cursor struct {
-	batch  *Batch
-	source int // the batch's place in its Reader
-	block  int
-	data   []byte // the block's records
-	begin  int    // of the current record
-	end    int
+	batch   *Batch
+	source  int // the batch's place in its Reader
+	block   int
+	data    []byte // the block's records; its directory is in the spare capacity
+	fetches int    // blocks that it took from the store
+	scans   bool   // it reads every block once, so caching them would only evict others
+	begin   int    // of the current record
+	end     int
 
 	valid     bool // whether it stands on a record
 	startsKey bool // whether that is its key's first
@@ -26,7 +28,8 @@ type cursor struct {
 }
 
 func (c *cursor) start() {
-	c.load(0, 0)
+	c.scans = true
+	c.load(0)
 	c.next()
 }
 
@@ -36,15 +39,27 @@ func (c *cursor) startAt(hash uint64) {
 		return
 	}
 	block := &c.batch.blocks[c.block]
-	c.load(c.block, block.offset(block.slot(max(hash, block.firstHash))))
+	c.loadSlot(c.block, block.slot(max(hash, block.firstHash)))
 	for c.next(); c.key.Hash < hash; {
 		c.next()
 	}
 }
 
-func (c *cursor) load(index, offset int) {
+func (c *cursor) load(index int) {
 	block := &c.batch.blocks[index]
-	c.block, c.data, c.end = index, block.data[:block.recordsEnd()], offset
+	data := block.bytes()
+	if data == nil {
+		data = c.batch.fetch(index, c.scans)
+		c.fetches++
+	}
+	c.block, c.data, c.end = index, data[:block.recordsEnd()], 0
+}
+
+func (c *cursor) loadSlot(index, slot int) {
+	if index != c.block || c.data == nil {
+		c.load(index)
+	}
+	c.end = c.batch.blocks[index].offset(c.data[:cap(c.data)], slot)
 }
 
 func (c *cursor) next() {
@@ -53,7 +68,7 @@ func (c *cursor) next() {
 			c.block, c.valid, c.startsKey = len(c.batch.blocks), false, true
 			return
 		}
-		c.load(c.block+1, 0)
+		c.load(c.block + 1)
 	}
 	data, at := c.data, c.end
 	flags := data[at]
@@ -106,7 +121,7 @@ func (c *cursor) seek(key Key) bool {
 		if !possible {
 			return false
 		}
-		c.load(index, c.batch.blocks[index].offset(slot))
+		c.loadSlot(index, slot)
 		for c.next(); c.key.Hash < key.Hash; {
 			c.next() // the block reaches the hash, so this cannot run off it
 		}

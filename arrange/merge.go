@@ -15,13 +15,28 @@ type merge struct {
 	reader  Reader
 	builder *Builder
 	inKey   bool // the reader stands part of the way through a key
+	whole   bool // it was started to cancel all that can be
 }
 
-func newMerge(inputs []*Batch, since lattice.Time) *merge {
-	m := &merge{inputs: slices.Clone(inputs), since: since, builder: NewBuilder(since)}
+func newMerge(budget *Budget, inputs []*Batch, since lattice.Time) *merge {
+	m := &merge{inputs: slices.Clone(inputs), since: since, builder: budget.NewBuilder(since)}
 	m.reader.Reset(inputs)
 	m.builder.batch.firstEpoch = firstEpoch(inputs)
+	for _, batch := range inputs {
+		// A retraction is expected to take a record of its own size with it.
+		m.builder.expected += int(float64(batch.blockBytes) * (1 - 2*float64(batch.retractions)/float64(batch.records)))
+	}
 	return m
+}
+
+// budgetOf returns the budget that some batches are under, if any is.
+func budgetOf(batches []*Batch) *Budget {
+	for _, batch := range batches {
+		if budget := batch.budget.Load(); budget != nil {
+			return budget
+		}
+	}
+	return nil
 }
 
 func firstEpoch(batches []*Batch) uint64 {
@@ -76,16 +91,16 @@ func (m *merge) copyRun(fuel int) (copied int) {
 			break
 		}
 		for ; least.valid && least.key.Hash < bound && copied < fuel; least.next() {
-			m.builder.copyRecord(least.key.Hash, least.data[least.begin:least.end])
+			m.builder.copyRecord(least.key.Hash, least.data[least.begin:least.end], least.diff)
 			copied++
 		}
 	}
 	return copied
 }
 
-// Merge returns the sum of some batches, with times advanced to since.
+// Merge returns the sum of some batches, with times advanced to since, under their budget.
 func Merge(batches []*Batch, since lattice.Time) *Batch {
-	m := newMerge(batches, since)
+	m := newMerge(budgetOf(batches), batches, since)
 	m.work(math.MaxInt)
 	return m.builder.Finish()
 }
@@ -94,7 +109,7 @@ func Merge(batches []*Batch, since lattice.Time) *Batch {
 func Reshard(batches []*Batch, since lattice.Time, shards int) []*Batch {
 	builders := make([]*Builder, shards)
 	for i := range builders {
-		builders[i] = NewBuilder(since)
+		builders[i] = budgetOf(batches).NewBuilder(since)
 		builders[i].batch.firstEpoch = firstEpoch(batches)
 	}
 	var reader Reader

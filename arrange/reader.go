@@ -29,7 +29,8 @@ type Reader struct {
 
 // Reset starts again, on these batches. None may be nil.
 func (r *Reader) Reset(lead []*Batch, others ...[]*Batch) {
-	clear(r.cursors) // or they would keep merged-away batches alive
+	clear(r.cursors) // or they would keep merged-away batches alive, in memory and on disk
+	room := cap(r.cursors)
 	r.cursors, r.leading, r.open, r.read = r.cursors[:0], len(lead), r.open[:0], 0
 	for i, batch := range lead {
 		r.cursors = append(r.cursors, cursor{batch: batch, source: i})
@@ -38,7 +39,13 @@ func (r *Reader) Reset(lead []*Batch, others ...[]*Batch) {
 	for _, batches := range others {
 		for _, batch := range batches {
 			r.cursors = append(r.cursors, cursor{batch: batch, source: len(r.cursors)})
+			if !batch.sought.Load() {
+				batch.sought.Store(true)
+			}
 		}
+	}
+	if cap(r.cursors) != room {
+		r.open = nil // it points into the cursors that were outgrown
 	}
 }
 
@@ -141,6 +148,15 @@ func (r *Reader) NextCount() (value []byte, count int64) {
 
 // Read is the number of records that NextValue has returned since Reset.
 func (r *Reader) Read() int { return r.read }
+
+// Fetches is the number of blocks read from a store since Reset. A key or value that
+// is held on to keeps its whole block in memory.
+func (r *Reader) Fetches() (blocks int) {
+	for i := range r.cursors {
+		blocks += r.cursors[i].fetches
+	}
+	return blocks
+}
 
 // Consolidate advances a history to since, sorts it by time, and sums the changes
 // that then coincide, dropping those that cancel. It works in place.

@@ -18,7 +18,7 @@ const fuelPerRecord = 8
 // once makes it about half that. Merges are paid for by arriving records, so no
 // insert costs more than a multiple of its own size.
 //
-// The zero Spine is empty and ready.
+// The zero Spine is empty, ready, and under no budget.
 type Spine struct {
 	batches []*Batch
 	novel   int      // how many of the last batches are still novel, and so not to be merged
@@ -26,6 +26,17 @@ type Spine struct {
 	since   lattice.Time
 	inserts uint64
 	waste   int
+	lasting int // of what looks as if it could cancel, how much outlived a merge of everything
+	budget  *Budget
+}
+
+// NewBuilder starts a batch under the spine's budget.
+func (s *Spine) NewBuilder(since lattice.Time) *Builder { return s.budget.NewBuilder(since) }
+
+// Clear empties the spine. It stays under its budget.
+func (s *Spine) Clear() {
+	s.budget.retire(s.batches)
+	*s = Spine{budget: s.budget}
 }
 
 // Batches returns all the batches, oldest first. Like the slices of Prior and Novel,
@@ -47,6 +58,9 @@ func (s *Spine) Insert(batch *Batch) {
 		s.batches = append(s.batches, batch)
 		s.novel++
 		s.inserts++
+		if s.budget != nil && batch.budget.Load() == nil {
+			batch.budget.Store(s.budget)
+		}
 	}
 }
 
@@ -73,9 +87,43 @@ func (s *Spine) Waste(records int) {
 	}
 	s.waste += records
 	if prior := s.Prior(); len(s.merges) == 0 && len(prior) > 0 && s.waste > 2*countRecords(prior) {
-		s.merges, s.waste = append(s.merges, newMerge(prior, s.since)), 0
+		s.merges, s.waste = append(s.merges, newMerge(s.budget, prior, s.since)), 0
 	}
 	s.Work(records)
+}
+
+// Less than this is not worth merging only to give space back.
+const leastReclaimed = 64 << 10
+
+// Idle is Work for time that nothing else needs. Once a third of the records could
+// cancel it merges everything, as deleted rows would otherwise hold their space until
+// as many records again arrived. With no fuel it only reports whether there is work.
+func (s *Spine) Idle(fuel int) bool {
+	if prior := s.Prior(); len(s.merges) == 0 && len(prior) > 1 {
+		cancellable, size := countCancellable(prior...), 0
+		for _, batch := range prior {
+			size += batch.blockBytes
+		}
+		s.lasting = min(s.lasting, cancellable)
+		if size >= leastReclaimed && 3*(cancellable-s.lasting) >= countRecords(prior) {
+			if fuel == 0 {
+				return true
+			}
+			s.merges = append(s.merges, newMerge(s.budget, prior, s.since))
+			s.merges[0].whole = true
+		}
+	}
+	running := len(s.merges) > 0
+	return s.Work(fuel) || running && s.Idle(0)
+}
+
+// countCancellable pairs records off by their signs alone.
+func countCancellable(batches ...*Batch) int {
+	retractions := 0
+	for _, batch := range batches {
+		retractions += batch.retractions
+	}
+	return 2 * min(retractions, countRecords(batches)-retractions)
 }
 
 func countRecords(batches []*Batch) (records int) {
@@ -92,7 +140,10 @@ func (s *Spine) Work(fuel int) bool {
 	s.merges = slices.DeleteFunc(s.merges, func(m *merge) bool {
 		done := m.work(fuel)
 		if done {
-			s.replace(m.inputs, m.builder.Finish())
+			merged := m.builder.Finish()
+			if s.replace(m.inputs, merged); m.whole && merged != nil {
+				s.lasting = countCancellable(merged)
+			}
 		}
 		return done
 	})
@@ -103,6 +154,7 @@ func (s *Spine) Work(fuel int) bool {
 }
 
 func (s *Spine) replace(inputs []*Batch, merged *Batch) {
+	s.budget.retire(inputs)
 	start := slices.Index(s.batches, inputs[0])
 	end := start + len(inputs)
 	if merged != nil {
@@ -124,7 +176,7 @@ func (s *Spine) startMerges() {
 			later += s.batches[i].records
 		}
 		if start < end {
-			s.merges = append(s.merges, newMerge(s.batches[start:end], s.since))
+			s.merges = append(s.merges, newMerge(s.budget, s.batches[start:end], s.since))
 		}
 		end = i
 	}

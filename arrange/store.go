@@ -1,63 +1,155 @@
 package arrange
 
 import (
-	"encoding/binary"
 	"errors"
+	"fmt"
 
-	"viewd/internal/lattice"
+	"github.com/zeebo/xxh3"
+
+	"viewd/internal/workers"
 )
 
-var errBadIndex = errors.New("a batch's index does not match its blocks")
+// ErrCorrupt is wrapped by the error for stored data that is not what was written.
+var ErrCorrupt = errors.New("it is damaged")
 
-// Encode returns the batch in the form that is stored: an index, which includes the
-// filter, and the very blocks that it holds in memory.
-func (b *Batch) Encode() (index []byte, blocks [][]byte) {
-	flat := uint64(0)
-	if b.flat {
-		flat = 1
-	}
-	words := []uint64{b.since.Epoch, b.since.Packed(), flat, b.firstEpoch, uint64(b.records), uint64(len(b.blocks))}
-	for i, block := range b.blocks {
-		words = append(words, block.firstHash, b.lastHashes[i], uint64(block.keys), uint64(len(block.data)))
-		blocks = append(blocks, block.data)
-	}
-	index = make([]byte, 0, 8*(len(words)+len(b.filter)))
-	for _, part := range [...][]uint64{words, b.filter} {
-		for _, word := range part {
-			index = binary.LittleEndian.AppendUint64(index, word)
-		}
-	}
-	return index, blocks
+// Store keeps batches outside memory. Any number of goroutines may use it at once.
+type Store interface {
+	// Create starts a batch. One that is never finished is swept like any other.
+	Create() Writer
+	// Sweep frees the space of the batches whose Stored nothing can reach any more.
+	Sweep() error
 }
 
-// Decode is the inverse of Encode, and keeps the blocks. It checks that the parts
-// belong together; their checksums are the store's concern.
-func Decode(index []byte, blocks [][]byte) (*Batch, error) {
-	const headerWords, blockWords = 6, 4
-	words := make([]uint64, len(index)/8)
-	for i := range words {
-		words[i] = binary.LittleEndian.Uint64(index[8*i:])
+// Writer takes one batch: its blocks in order, and then its index. It keeps neither slice.
+type Writer interface {
+	Append(block []byte) error
+	Finish(index []byte) (Stored, error)
+}
+
+// Stored is a batch in a store, which keeps it for as long as this can be reached.
+type Stored interface {
+	// Block returns a block in memory that is the caller's.
+	Block(index int) ([]byte, error)
+	// Damaged returns the error for a block that is not as it was written.
+	Damaged(cause error) error
+}
+
+// Catch, deferred, sets *err to the failure of a store that ended the call. Reading or
+// building batches panics when a store fails, because no operator could go on, and none
+// must see a batch cut short. Whatever was being changed is then of no more use.
+func Catch(err *error) { //nolint:gocritic // it sets the caller's result
+	if fault := workers.AsFault(recover()); fault != nil {
+		*err = fault.Err
 	}
-	if len(blocks) == 0 || len(words) < headerWords+blockWords*len(blocks) || words[5] != uint64(len(blocks)) {
-		return nil, errBadIndex
+}
+
+func must(err error) {
+	if err != nil {
+		panic(&workers.Fault{Err: err})
 	}
-	b := &Batch{since: lattice.Unpack(words[0], words[1]), flat: words[2] == 1, firstEpoch: words[3], records: int(words[4])}
-	words = words[headerWords:]
-	filterWords := 0
-	for _, data := range blocks {
-		first, last, keys, size := words[0], words[1], words[2], words[3]
-		if size != uint64(len(data)) || keys > size/slotSize {
-			return nil, errBadIndex
+}
+
+// home is where a batch is stored.
+type home struct {
+	stored Stored
+	sums   []uint64 // of each block
+}
+
+// stream is a batch on its way to a store.
+type stream struct {
+	writer Writer
+	sums   []uint64
+}
+
+func (s *stream) append(block []byte) error {
+	s.sums = append(s.sums, xxh3.Hash(block))
+	return s.writer.Append(block)
+}
+
+func (s *stream) finish(batch *Batch) (*home, error) {
+	stored, err := s.writer.Finish(batch.encodeIndex(s.sums))
+	return &home{stored, s.sums}, err
+}
+
+// Save returns where the batch is stored, and first writes it to store if that is nowhere.
+func (b *Batch) Save(store Store) (Stored, error) {
+	b.storing.Lock()
+	defer b.storing.Unlock()
+	if b.home.Load() == nil {
+		written, err := b.write(store.Create())
+		if err != nil {
+			return nil, err
 		}
-		decoded := block{data: data, firstHash: first, keys: int32(keys), filterAt: int32(filterWords)}
-		decoded.scale = slotScale(first, last, decoded.keys)
-		b.blocks, b.lastHashes = append(b.blocks, decoded), append(b.lastHashes, last)
-		b.size += decoded.footprint()
-		filterWords += decoded.filterWords()
-		words = words[blockWords:]
+		b.home.Store(written)
 	}
-	if b.filter = words; len(words) != filterWords {
-		return nil, errBadIndex
+	return b.home.Load().stored, nil
+}
+
+// Copy writes the batch to a store other than its own.
+func (b *Batch) Copy(store Store) (Stored, error) {
+	written, err := b.write(store.Create())
+	if err != nil {
+		return nil, err
+	}
+	return written.stored, nil
+}
+
+func (b *Batch) write(writer Writer) (*home, error) {
+	out := stream{writer: writer}
+	for i := range b.blocks {
+		data, err := b.read(i)
+		if err == nil {
+			err = out.append(data)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return out.finish(b)
+}
+
+// read returns a block from memory, or else from the store.
+func (b *Batch) read(index int) ([]byte, error) {
+	if data := b.blocks[index].bytes(); data != nil {
+		return data, nil
+	}
+	home := b.home.Load()
+	data, err := home.stored.Block(index)
+	if err == nil && (len(data) != int(b.blocks[index].size) || xxh3.Hash(data) != home.sums[index]) {
+		return nil, home.stored.Damaged(fmt.Errorf("block %d does not match its checksum", index))
+	}
+	return data, err
+}
+
+// fetch is read for a cursor, by way of the cache.
+func (b *Batch) fetch(index int, scanning bool) []byte {
+	data, err := b.read(index)
+	must(err)
+	if budget := b.budget.Load(); budget != nil {
+		budget.cache.admit(&b.blocks[index], data, budget.cacheRoom(), !scanning)
+	}
+	return data
+}
+
+// Open returns the stored batch that has this index. Under a budget its blocks are
+// read when they are needed, and without one all at once.
+func Open(index []byte, stored Stored, budget *Budget) (*Batch, error) {
+	b, sums, err := decodeIndex(index)
+	if err != nil {
+		return nil, stored.Damaged(err)
+	}
+	b.home.Store(&home{stored, sums})
+	if budget != nil {
+		b.budget.Store(budget)
+		b.spilled.Store(true)
+		return b, nil
+	}
+	for i := range b.blocks {
+		data, err := b.read(i)
+		if err != nil {
+			return nil, err
+		}
+		b.blocks[i].data.Store(&data[0])
 	}
 	return b, nil
 }

@@ -42,7 +42,10 @@ func (t *Touches) Add(b *Batch, hash uint64) {
 // Touch brings what the noted seeks will read into cache, and forgets them.
 func (t *Touches) Touch() {
 	for _, s := range t.spots {
-		t.sum += *s.filter + uint64(s.block.data[s.block.offset(s.slot)])
+		t.sum += *s.filter
+		if data := s.block.bytes(); data != nil {
+			t.sum += uint64(data[s.block.offset(data, s.slot)])
+		}
 	}
 	clear(t.spots)
 	t.spots = t.spots[:0]

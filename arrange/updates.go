@@ -15,6 +15,8 @@ type Updates struct {
 	data    []byte
 	entries []update
 	runs    []*Batch // earlier updates, sealed to bound the arena
+	budget  *Budget
+	squeeze int // how many bytes the budget takes off maxArenaBytes
 
 	sorted  []update
 	buckets []int32
@@ -27,18 +29,27 @@ type update struct {
 	keySize, rowSize uint32
 }
 
-// Past this many updates, or bytes, the arena is sealed into a run. That bounds the
-// scratch, and lets updates that cancel do so early.
 const (
-	maxArenaUpdates = 1 << 18
-	maxArenaBytes   = 16 << 20
+	// Past this many bytes the arena is sealed into a run. That bounds the scratch, and
+	// lets updates that cancel do so early.
+	maxArenaBytes = 32 << 20
+	minArenaBytes = 4 << 10
+	// updateOverhead is an update's entry, its sorted copy and its bucket.
+	updateOverhead = 72
 )
+
+// Under puts the arena, the runs and the sealed batches under a budget.
+func (u *Updates) Under(budget *Budget) {
+	if u.budget = budget; budget != nil {
+		u.squeeze = maxArenaBytes - min(max(budget.limit/arenaShare, minArenaBytes), maxArenaBytes)
+	}
+}
 
 // Add appends a copy of an update.
 func (u *Updates) Add(key Key, value []byte, diff int64) {
 	u.entries = append(u.entries, update{key.Hash, diff, len(u.data), uint32(len(key.Bytes)), uint32(len(key.Bytes) + len(value))})
 	u.data = append(append(u.data, key.Bytes...), value...)
-	if len(u.entries) >= maxArenaUpdates || len(u.data) >= maxArenaBytes {
+	if len(u.data)+updateOverhead*len(u.entries)+u.squeeze >= maxArenaBytes {
 		u.sealRun()
 	}
 }
@@ -65,11 +76,17 @@ func (u *Updates) Seal(at lattice.Time) *Batch {
 		return u.sealArena(at)
 	}
 	u.sealRun()
-	merged := Merge(u.runs, at)
-	if u.runs = nil; merged != nil {
-		merged.firstEpoch = at.Epoch
-	}
-	return merged
+	runs := u.runs
+	u.runs = nil
+	return u.merge(runs, at)
+}
+
+func (u *Updates) merge(runs []*Batch, at lattice.Time) *Batch {
+	m := newMerge(u.budget, runs, at)
+	m.builder.batch.firstEpoch = at.Epoch
+	m.work(math.MaxInt)
+	u.budget.retire(runs)
+	return m.builder.Finish()
 }
 
 // Runs are at the zero time, which the final merge advances to the real one.
@@ -79,11 +96,12 @@ func (u *Updates) sealRun() {
 	}
 	const mostRuns = 8
 	if n := len(u.runs); n >= mostRuns && u.runs[n-mostRuns].records <= countRecords(u.runs[n-mostRuns+1:]) {
-		merged := Merge(u.runs[n-mostRuns:], lattice.Time{})
+		merged := u.merge(u.runs[n-mostRuns:], lattice.Time{})
 		if u.runs = slices.Delete(u.runs, n-mostRuns, n); merged != nil {
 			u.runs = append(u.runs, merged)
 		}
 	}
+	u.budget.limitRuns(u.runs)
 }
 
 func (u *Updates) key(e *update) []byte { return u.data[e.start : e.start+int(e.keySize)] }
@@ -95,7 +113,7 @@ func (u *Updates) sealArena(at lattice.Time) *Batch {
 	if len(u.entries) == 0 {
 		return nil
 	}
-	sorted, builder := u.sort(), NewBuilder(at)
+	sorted, builder := u.sort(), u.budget.NewBuilder(at)
 	for i := 0; i < len(sorted); {
 		key := Key{sorted[i].hash, u.key(&sorted[i])}
 		builder.StartKey(key)
@@ -120,7 +138,7 @@ func (u *Updates) sealArena(at lattice.Time) *Batch {
 // empty keeps the arena for the next epoch, unless a burst left it far too large.
 func (u *Updates) empty() {
 	if cap(u.data) > 1<<20 && len(u.data) < cap(u.data)/32 {
-		*u = Updates{runs: u.runs}
+		*u = Updates{runs: u.runs, budget: u.budget, squeeze: u.squeeze}
 	}
 	u.data, u.entries = u.data[:0], u.entries[:0]
 }

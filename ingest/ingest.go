@@ -52,6 +52,28 @@ func New(tables []*plan.Table, pool workers.Pool, hash arrange.Hash) *Tables {
 	return t
 }
 
+// Under puts empty tables under a budget: their rows, their scratch and their indexes.
+func (t *Tables) Under(budget *arrange.Budget) {
+	if budget == nil {
+		return
+	}
+	budget.Meter(t.IndexSize)
+	room := new(keyMapRoom)
+	room.free.Store(int64(budget.Limit() / keyMapShare))
+	for _, table := range t.all {
+		for _, d := range table.decoders {
+			for owner := range d.commands {
+				d.commands[owner].Under(budget)
+			}
+		}
+		for _, shard := range table.shards {
+			budget.Track(&shard.rows.spine)
+			shard.doomed.Under(budget)
+			shard.rows.keys.room = room
+		}
+	}
+}
+
 // Table returns one of the tables that New was given.
 func (t *Tables) Table(planned *plan.Table) *Table {
 	return t.all[slices.IndexFunc(t.all, func(table *Table) bool { return table.plan == planned })]

@@ -3,7 +3,6 @@ package ingest
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"sort"
 
 	"viewd/arrange"
@@ -42,63 +41,85 @@ const lookAhead = 128
 func (k *keyedRows) tag(hash uint64) uint32 { return uint32(hash * k.shards >> 32) }
 
 // cover builds the indexes if the spine has batches that they have not seen, as it
-// has after a restart. Until then a miss in the key map would mean nothing.
+// has after a restart. Until then a miss in the key map would mean nothing. It also
+// brings back a key map that was dropped, once the table has shrunk enough.
 func (k *keyedRows) cover() {
-	if k.indexed == k.spine.Inserts() {
+	batches, keys := k.spine.Batches(), 0
+	for _, batch := range batches {
+		keys += batch.Len() - 2*batch.Retractions()
+	}
+	var prefixes *prefixTree
+	if k.indexed != k.spine.Inserts() && k.prefixes != nil {
+		k.prefixes = newPrefixTree(k.prefixes.columns)
+		prefixes = k.prefixes
+	} else if k.indexed == k.spine.Inserts() && !k.keys.worthRebuilding(countInserts(batches)) {
 		return
 	}
-	batches := k.spine.Batches()
-	if k.keys = (keyMap{}); len(batches) > 0 {
+	if k.keys.clear(); len(batches) > 0 {
 		k.keys.origin = batches[0].FirstEpoch()
 	}
-	if k.prefixes != nil {
-		k.prefixes = newPrefixTree(k.prefixes.columns)
-	}
+	k.keys.reserve(keys) // so as not to read a table only to find that its map does not fit
 	for _, batch := range batches {
-		k.index(batch)
+		k.index(batch, prefixes)
 	}
 	k.indexed = k.spine.Inserts()
+}
+
+// countInserts bounds the keys that are live after any one of some batches.
+func countInserts(batches []*arrange.Batch) (inserts int) {
+	for _, batch := range batches {
+		inserts += batch.Len() - batch.Retractions()
+	}
+	return inserts
 }
 
 // insert is the only way that the table changes, whatever kind of message it was.
 func (k *keyedRows) insert(batch *arrange.Batch) {
 	if batch != nil {
 		k.spine.Insert(batch)
-		k.index(batch)
+		k.index(batch, k.prefixes)
 		k.indexed++
+		k.keys.trim()
 	}
 }
 
-func (k *keyedRows) index(batch *arrange.Batch) {
+// index takes a batch into the key map, and into a prefix tree if it is given one. It
+// holds only a few keys at a time, since each keeps its block in memory.
+func (k *keyedRows) index(batch *arrange.Batch, prefixes *prefixTree) {
+	if k.keys.reserve(batch.Len() - batch.Retractions()); k.keys.dropped && prefixes == nil {
+		return
+	}
 	k.reader.Reset([]*arrange.Batch{batch})
-	writes, newKeys := k.writes[:0], 0
-	for key, ok := k.reader.NextKey(); ok; key, ok = k.reader.NextKey() {
+	for more := true; more; {
+		more = k.readWrites()
+		for i := 0; i < len(k.writes) && !k.keys.dropped; i++ {
+			k.keys.write(k.writes[i].tag, batch.FirstEpoch(), k.writes[i].added)
+		}
+		if prefixes != nil {
+			k.indexPrefixes(k.writes)
+		}
+	}
+	clear(k.writes[:cap(k.writes)])
+	k.work += batch.Len()
+	k.reader.Reset(nil)
+}
+
+// readWrites reads what happened to the reader's next keys, and reports whether it may have more.
+func (k *keyedRows) readWrites() (more bool) {
+	for k.writes = k.writes[:0]; len(k.writes) < lookAhead; {
+		key, ok := k.reader.NextKey()
+		if !ok {
+			return false
+		}
 		added, changed := int64(0), false
 		for _, count := k.reader.NextCount(); count != 0; _, count = k.reader.NextCount() {
 			added, changed = added+count, true
 		}
 		if changed {
-			writes = append(writes, keyWrite{key.Bytes, k.tag(key.Hash), int32(added)})
-		}
-		if added > 0 {
-			newKeys++
+			k.writes = append(k.writes, keyWrite{key.Bytes, k.tag(key.Hash), int32(added)})
 		}
 	}
-	k.keys.reserve(newKeys)
-	for group := range slices.Chunk(writes, lookAhead) {
-		for i := range group {
-			k.keys.write(group[i].tag, batch.FirstEpoch(), group[i].added)
-		}
-		if k.prefixes != nil {
-			k.indexPrefixes(group)
-		}
-	}
-	clear(writes)
-	k.work += batch.Len()
-	k.reader.Reset(nil)
-	if cap(writes) <= 1<<20 { // a restart's list is as long as the table
-		k.writes = writes
-	}
+	return true
 }
 
 func (k *keyedRows) indexPrefixes(writes []keyWrite) {
@@ -132,6 +153,9 @@ func (k *keyedRows) prepare(hashes []uint64) {
 
 // newestBatch is the last batch that can hold a live key with this hash, or -1.
 func (k *keyedRows) newestBatch(hash uint64) int {
+	if k.keys.dropped {
+		return len(k.spine.Batches()) - 1
+	}
 	written, live := k.keys.lastWritten(k.tag(hash))
 	if !live {
 		return -1
@@ -150,7 +174,8 @@ func (k *keyedRows) startLookups() {
 //
 // A key has at most one row, so the newest batch in which its records do not cancel
 // decides: it inserts the present row, or only retracts. The key map skips the batches
-// that are too new to be that one, and it is usually the first one tried.
+// that are too new to be that one, and it is usually the first one tried. Without
+// the map the batches' filters pass over nearly all of those.
 func (k *keyedRows) lookup(key arrange.Key) (value []byte, found bool) {
 	for i, decided := k.newestBatch(key.Hash), false; i >= 0 && !decided; i-- {
 		k.work++

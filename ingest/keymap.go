@@ -3,6 +3,7 @@ package ingest
 import (
 	"math"
 	"math/bits"
+	"sync/atomic"
 )
 
 // keyMap remembers, for the hashes of a table's live keys, the epoch in which they
@@ -18,6 +19,30 @@ type keyMap struct {
 	entries int
 	// origin is subtracted from epochs to fit them in 32 bits.
 	origin uint64
+
+	room *keyMapRoom // nil for no bound
+	// dropped is set once the map has outgrown its room. It is then empty, and says nothing.
+	dropped bool
+}
+
+// keyMapShare divides a budget to give what all the key maps may take. A map only saves
+// asking a few filters, so past that the memory does more good holding blocks.
+const keyMapShare = 4
+
+// keyMapRoom is the bytes that a pipeline's key maps have yet to take.
+type keyMapRoom struct{ free atomic.Int64 }
+
+// take gives bytes back if they are negative.
+func (r *keyMapRoom) take(bytes int) bool {
+	for r != nil {
+		free := r.free.Load()
+		if int64(bytes) > free {
+			return false
+		} else if r.free.CompareAndSwap(free, free-int64(bytes)) {
+			break
+		}
+	}
+	return true
 }
 
 type keySlot struct {
@@ -27,8 +52,9 @@ type keySlot struct {
 }
 
 const (
-	keySlotSize = 12
-	minKeySlots = 16
+	keySlotSize  = 12
+	minKeySlots  = 16
+	leastTrimmed = 1 << 16
 )
 
 // home uses a tag's high bits, so that keys in hash order sweep the map once.
@@ -59,15 +85,46 @@ func (m *keyMap) lastWritten(tag uint32) (epoch uint64, live bool) {
 	return m.origin + uint64(slot.written), slot.live != 0
 }
 
-// reserve doubles the map until more entries fit. It must come before a batch's
+func slotsFor(entries int) int {
+	size := minKeySlots
+	for 4*entries > 3*size {
+		size *= 2
+	}
+	return size
+}
+
+// clear empties the map, and gives its room back.
+func (m *keyMap) clear() {
+	m.room.take(-len(m.slots) * keySlotSize)
+	*m = keyMap{room: m.room}
+}
+
+// worthRebuilding reports whether a dropped map would now fit with room to double, so
+// that a table near the bound does not build and drop its map by turns.
+func (m *keyMap) worthRebuilding(keys int) bool {
+	return m.dropped && int64(2*slotsFor(keys)*keySlotSize) <= m.room.free.Load()
+}
+
+// reserve sizes the map for more entries, or drops it if there is no room. It must come before a batch's
 // entries, not between them: they arrive in hash order, and would pile up at the
 // start of a map that is too small for all of them.
 func (m *keyMap) reserve(more int) {
-	size := max(len(m.slots), minKeySlots)
-	for 4*(m.entries+more) > 3*size {
-		size *= 2
+	if size := slotsFor(m.entries + more); !m.dropped && size > len(m.slots) {
+		m.resize(size)
 	}
-	if size == len(m.slots) {
+}
+
+// trim gives back most of a map that deletes have left nearly empty.
+func (m *keyMap) trim() {
+	if len(m.slots) > leastTrimmed && m.entries < len(m.slots)/16 {
+		m.resize(2 * slotsFor(m.entries))
+	}
+}
+
+func (m *keyMap) resize(size int) {
+	if !m.room.take((size - len(m.slots)) * keySlotSize) {
+		m.clear()
+		m.dropped = true
 		return
 	}
 	old := m.slots

@@ -71,7 +71,7 @@ func (u *upserter) resolve(at lattice.Time, hash arrange.Hash, cuts cuts, before
 	u.reader.Reset(slices.DeleteFunc([]*arrange.Batch{u.commands, u.doomed.Seal(at)}, func(b *arrange.Batch) bool { return b == nil }))
 	u.rows.startLookups()
 	u.orphans = u.orphans[:0]
-	builder := arrange.NewBuilder(at)
+	builder := u.rows.spine.NewBuilder(at)
 	u.hashes = u.commands.AppendHashes(u.hashes[:0])
 	unprepared := u.hashes
 	for key, ok := u.reader.NextKey(); ok; key, ok = u.reader.NextKey() {

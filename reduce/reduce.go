@@ -19,6 +19,9 @@ const DefaultBudget = 1024
 // Every time at which it evaluates lies in [Lower, Upper): beyond Lower, and not
 // beyond Upper. That alone makes it safe to advance history to Lower.
 type Step struct {
+	// Memory is the budget that the corrections are built under, if any.
+	Memory *arrange.Budget
+
 	Novel  []*arrange.Batch // the input in [Lower, Upper)
 	Prior  []*arrange.Batch // the input before that
 	Output []*arrange.Batch // what earlier steps returned
@@ -97,7 +100,7 @@ func (o *Operator) Retire(step Step) Result {
 		sources.Known = func(key arrange.Key) bool { return o.advanceSweep(key, *step.Only) }
 	}
 	o.walker.Start(sources)
-	builder := arrange.NewBuilder(step.Lower.Floor())
+	builder := step.Memory.NewBuilder(step.Lower.Floor())
 	for window := o.walker.Next(o.budget); window != nil; window = o.walker.Next(o.budget) {
 		// What logic wants depends on the input alone, so a whole window can be
 		// asked for at once, before any correction is known.

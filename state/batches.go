@@ -2,14 +2,13 @@ package state
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"iter"
+	"runtime"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
-	"github.com/cockroachdb/pebble/v2/sstable"
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"viewd/arrange"
 )
@@ -18,8 +17,8 @@ import (
 //
 // A large batch is a table file of its own, handed to Pebble whole and dropped whole,
 // so it is written once and its disk comes back at once. Small ones go through the
-// log with the manifest. The two kinds have separate stretches of the key space, so
-// that compacting small ones never rewrites a large one.
+// log. The two kinds have separate stretches of the key space, so that compacting
+// small ones never rewrites a large one.
 type batchID uint64
 
 const (
@@ -27,113 +26,145 @@ const (
 
 	largePrefix = 'L'
 	smallPrefix = 's'
-
-	incomingFile = "incoming.tmp"
 )
 
 func (id batchID) large() bool { return id&1 == 1 }
 
-// key names a batch's index, which is part 0, or one of its blocks.
+// key names one of a batch's parts: its blocks, and last its index, which is known last.
 func (id batchID) key(part int) []byte {
-	prefix := byte(smallPrefix)
+	key := append(make([]byte, 0, 13), smallPrefix)
 	if id.large() {
-		prefix = largePrefix
+		key[0] = largePrefix
 	}
-	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64([]byte{prefix}, uint64(id)), uint32(part))
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(key, uint64(id)), uint32(part))
 }
 
 func (id batchID) bounds() pebble.KeyRange {
 	return pebble.KeyRange{Start: id.key(0), End: (id + 2).key(0)}
 }
 
-func (s *Store) writeBatch(write *pebble.Batch, batch *arrange.Batch) (batchID, error) {
-	index, blocks := batch.Encode()
-	parts := append([][]byte{index}, blocks...)
-	id := batchID(s.nextID << 1)
-	s.nextID++
-	if batch.Size() >= largeBatchSize {
-		return id | 1, s.ingest(id|1, parts)
-	}
-	for i, part := range parts {
-		if err := write.Set(id.key(i), part, nil); err != nil {
-			return id, err
-		}
-	}
-	return id, nil
+// stored is the one handle on a stored batch, which is kept while this can be reached.
+type stored struct {
+	store *Store
+	id    batchID
 }
 
-func (s *Store) ingest(id batchID, parts [][]byte) error {
-	fs := s.options.FS
-	path := fs.PathJoin(s.dir, incomingFile)
-	file, err := fs.Create(path, vfs.WriteCategoryUnspecified)
+func (h *stored) Block(index int) ([]byte, error) {
+	defer runtime.KeepAlive(h)
+	db, err := h.store.database()
+	if err != nil {
+		return nil, err
+	}
+	value, closer, err := db.Get(h.id.key(index))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, h.Damaged(fmt.Errorf("block %d is missing", index))
+	} else if err != nil {
+		return nil, h.store.unreadable(fmt.Errorf("batch %d: %w", h.id, err))
+	}
+	return bytes.Clone(value), closer.Close()
+}
+
+func (h *stored) Damaged(cause error) error { return h.store.damaged(h.id, cause) }
+
+func (s *Store) damaged(id batchID, cause error) error {
+	return s.unreadable(corruption{fmt.Errorf("batch %d: %w", id, cause)})
+}
+
+// blockStore is a Store as arrange sees it.
+type blockStore struct{ *Store }
+
+func (s blockStore) Create() arrange.Writer { return s.newWriter() }
+func (s blockStore) Sweep() error           { return s.sweep() }
+
+// NewBudget returns a budget of so many bytes that spills to the store. With no store,
+// or no bytes, it is nil, and everything stays in memory.
+func (s *Store) NewBudget(limit int64) *arrange.Budget {
+	if s == nil || limit <= 0 {
+		return nil
+	}
+	return arrange.NewBudget(int(limit), blockStore{s})
+}
+
+// saveBatch writes a batch unless it is in this store already.
+func (s *Store) saveBatch(batch *arrange.Batch) (*stored, error) {
+	home, err := batch.Save(blockStore{s})
+	if handle, ok := home.(*stored); err == nil && (!ok || !s.catalog.holds(handle)) {
+		home, err = batch.Copy(blockStore{s})
+	}
+	handle, _ := home.(*stored)
+	return handle, err
+}
+
+func (s *Store) openBatch(id batchID, budget *arrange.Budget) (*arrange.Batch, error) {
+	index, err := s.readIndex(id)
+	if err != nil {
+		return nil, err
+	}
+	return arrange.Open(index, s.catalog.handle(s, id), budget)
+}
+
+// scan calls use with an iterator over a batch's parts.
+func (s *Store) scan(id batchID, use func(*pebble.Iterator) (found bool)) error {
+	db, err := s.database()
 	if err != nil {
 		return err
 	}
-	table := sstable.NewWriter(objstorageprovider.NewFileWritable(file), s.options.MakeWriterOptions(0, s.db.TableFormat()))
-	for i := 0; i < len(parts) && err == nil; i++ {
-		err = table.Set(id.key(i), parts[i])
-	}
-	if err = errors.Join(err, table.Close()); err != nil {
-		return err
-	}
-	return s.db.Ingest(context.Background(), []string{path})
-}
-
-func (s *Store) readBatch(id batchID) (*arrange.Batch, error) {
 	bounds := id.bounds()
-	iter, err := s.db.NewIter(&pebble.IterOptions{LowerBound: bounds.Start, UpperBound: bounds.End})
-	if err != nil {
-		return nil, err
-	}
-	var parts [][]byte
-	for iter.First(); iter.Valid(); iter.Next() {
-		parts = append(parts, bytes.Clone(iter.Value()))
-	}
-	if err := iter.Close(); err != nil {
-		return nil, err
-	}
-	if len(parts) == 0 {
-		return nil, errors.New("it is missing")
-	}
-	return arrange.Decode(parts[0], parts[1:])
-}
-
-// sweep drops the batches that the manifest does not list: those that were merged
-// away, and those of a checkpoint that was never finished.
-func (s *Store) sweep() error {
-	stored, err := s.storedIDs()
+	parts, err := db.NewIter(&pebble.IterOptions{LowerBound: bounds.Start, UpperBound: bounds.End})
 	if err != nil {
 		return s.unreadable(err)
 	}
-	listed := s.manifest.batchIDs()
-	for _, id := range stored {
-		s.nextID = max(s.nextID, uint64(id>>1)+1)
-		switch bounds := id.bounds(); {
-		case listed[id]:
-		case id.large():
-			err = s.db.Excise(context.Background(), bounds)
-		default:
-			err = s.db.DeleteRange(bounds.Start, bounds.End, pebble.NoSync)
-		}
-		if err != nil {
-			return err
-		}
+	found := use(parts)
+	if err := parts.Close(); err != nil {
+		return s.unreadable(fmt.Errorf("batch %d: %w", id, err))
+	} else if !found {
+		return s.damaged(id, errors.New("it is missing"))
 	}
 	return nil
 }
 
-func (s *Store) storedIDs() (ids []batchID, err error) {
-	iter, err := s.db.NewIter(nil)
-	if err != nil {
-		return nil, err
-	}
-	for valid := iter.First(); valid; {
-		if key := iter.Key(); len(key) == len(batchID(0).key(0)) {
-			ids = append(ids, batchID(binary.BigEndian.Uint64(key[1:])))
-			valid = iter.SeekGE(ids[len(ids)-1].bounds().End)
-		} else {
-			valid = iter.Next()
+// readIndex returns a batch's index, which has a checksum of each of its blocks.
+func (s *Store) readIndex(id batchID) (index []byte, err error) {
+	err = s.scan(id, func(parts *pebble.Iterator) bool {
+		if parts.Last() {
+			index = bytes.Clone(parts.Value())
+		}
+		return parts.Valid()
+	})
+	return index, err
+}
+
+// parts yields the blocks of a pinned batch, and then its index. Each is valid until the next.
+func (s *Store) parts(id batchID) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		wanted := true
+		err := s.scan(id, func(parts *pebble.Iterator) bool {
+			found := parts.First()
+			for ; wanted && parts.Valid(); parts.Next() {
+				wanted = yield(parts.Value(), nil)
+			}
+			return found
+		})
+		if err != nil && wanted {
+			yield(nil, err)
 		}
 	}
-	return ids, iter.Close()
+}
+
+// install stores a batch from its parts, and keeps it until the next commit.
+func (s *Store) install(parts iter.Seq2[[]byte, error]) (batchID, error) {
+	w := s.newWriter()
+	for part, err := range parts {
+		if err == nil {
+			err = w.Append(part)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	if err := w.close(); err != nil {
+		return 0, err
+	}
+	s.catalog.keepUntilCommit(w.handle)
+	return w.handle.id, nil
 }

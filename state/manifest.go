@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -61,7 +63,7 @@ func (s *Store) readManifest(db *pebble.DB) (*manifest, error) {
 		Version int `json:"version"`
 	}
 	if err := json.Unmarshal(encoded, &header); err != nil {
-		return nil, s.unreadable(err)
+		return nil, s.unreadable(corruption{err})
 	}
 	if header.Version != formatVersion {
 		return nil, fmt.Errorf("the state folder %s has format version %d, and this viewd reads version %d; use the viewd that wrote it, or an empty folder",
@@ -69,7 +71,7 @@ func (s *Store) readManifest(db *pebble.DB) (*manifest, error) {
 	}
 	m := new(manifest)
 	if err := json.Unmarshal(encoded, m); err != nil {
-		return nil, s.unreadable(err)
+		return nil, s.unreadable(corruption{err})
 	}
 	return m, nil
 }
@@ -90,27 +92,31 @@ func (m *manifest) batchIDs() map[batchID]bool {
 
 // Position returns the position of the checkpoint, if there is one.
 func (s *Store) Position() (Position, bool) {
+	s.manifestMu.Lock()
+	defer s.manifestMu.Unlock()
 	if s.manifest == nil {
 		return Position{}, false
 	}
 	return s.manifest.Position, true
 }
 
-// Load reads the checkpoint's batches.
-func (s *Store) Load() (Arrangements, error) {
-	s.ids = map[*arrange.Batch]batchID{}
-	if s.manifest == nil || s.failure != nil {
-		return nil, s.failure
+// Load returns the checkpoint's batches. Under a budget it reads only their indexes, and
+// blocks come in as they are needed. With a nil one it reads everything.
+func (s *Store) Load(budget *arrange.Budget) (Arrangements, error) {
+	m, unpin := s.pin()
+	defer unpin()
+	if _, err := s.database(); m == nil || err != nil {
+		return nil, err
 	}
 	loaded, byID := Arrangements{}, map[batchID]*arrange.Batch{}
-	for id := range s.manifest.batchIDs() {
-		batch, err := s.readBatch(id)
+	for _, id := range slices.Sorted(maps.Keys(m.batchIDs())) {
+		batch, err := s.openBatch(id, budget)
 		if err != nil {
-			return nil, s.unreadable(fmt.Errorf("batch %d: %w", id, err))
+			return nil, err
 		}
-		byID[id], s.ids[batch] = batch, id
+		byID[id] = batch
 	}
-	for name, shards := range s.manifest.Arrangements {
+	for name, shards := range m.Arrangements {
 		loaded[name] = make([][]*arrange.Batch, len(shards))
 		for worker, ids := range shards {
 			for _, id := range ids {
@@ -121,10 +127,10 @@ func (s *Store) Load() (Arrangements, error) {
 	return loaded, nil
 }
 
-// Save replaces the checkpoint, writing only the batches that are new since the last
-// Save or Load. If it fails, or the machine does, the old one or the new one is whole.
+// Save replaces the checkpoint, writing only the batches that are not stored yet. If it
+// fails, or the machine does, the old one or the new one is whole.
 func (s *Store) Save(position Position, arrangements Arrangements) error {
-	if err := s.guard(func() error { return s.save(position, arrangements) }); err != nil {
+	if err := s.save(position, arrangements); err != nil {
 		return fmt.Errorf("writing a checkpoint to %s: %w", s.dir, err)
 	}
 	return nil
@@ -132,33 +138,34 @@ func (s *Store) Save(position Position, arrangements Arrangements) error {
 
 func (s *Store) save(position Position, arrangements Arrangements) error {
 	next := &manifest{formatVersion, position, map[string][][]batchID{}}
-	ids, write := map[*arrange.Batch]batchID{}, s.db.NewBatch()
-	defer func() { _ = write.Close() }()
-	for name, shards := range arrangements {
-		next.Arrangements[name] = make([][]batchID, len(shards))
-		for worker, batches := range shards {
+	handles := map[*arrange.Batch]*stored{}
+	defer clear(handles) // until then they keep the batches from being swept
+	for _, name := range slices.Sorted(maps.Keys(arrangements)) {
+		next.Arrangements[name] = make([][]batchID, len(arrangements[name]))
+		for worker, batches := range arrangements[name] {
 			for _, batch := range batches {
-				id, stored := ids[batch]
-				if !stored {
-					id, stored = s.ids[batch]
-				}
-				if !stored {
-					var err error
-					if id, err = s.writeBatch(write, batch); err != nil {
+				if handles[batch] == nil {
+					handle, err := s.saveBatch(batch)
+					if err != nil {
 						return err
 					}
+					handles[batch] = handle
 				}
-				ids[batch], next.Arrangements[name][worker] = id, append(next.Arrangements[name][worker], id)
+				next.Arrangements[name][worker] = append(next.Arrangements[name][worker], handles[batch].id)
 			}
 		}
 	}
+	return s.commit(next)
+}
+
+// commit makes next the checkpoint. Its batches must be stored, and held.
+func (s *Store) commit(next *manifest) error {
 	encoded, err := json.Marshal(next)
 	if err == nil {
-		err = errors.Join(write.Set(manifestKey, encoded, nil), write.Commit(pebble.Sync))
+		err = s.swap(next, encoded)
 	}
 	if err != nil {
 		return err
 	}
-	s.manifest, s.ids = next, ids
 	return s.sweep()
 }

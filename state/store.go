@@ -1,41 +1,79 @@
-// Package state keeps a pipeline's checkpoint in Pebble.
+// Package state keeps a pipeline's checkpoint, and the batches that it spills, in Pebble.
 //
 // A checkpoint is a manifest and the batches that it lists. Batches never change, so
-// each is written once, and one synced write of the manifest replaces a checkpoint
-// with the next. docs/formats.md has the layout.
+// each is written once, whether for a checkpoint or to free memory, and one synced write
+// of the manifest replaces a checkpoint with the next. docs/formats.md has the layout.
 //
-// A Store belongs to one goroutine at a time.
+// Batches may be spilled and read while a checkpoint is saved. Saves must take turns,
+// and nothing else may run during Reset or Close.
 package state
 
 import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"viewd/arrange"
+	"viewd/internal/statefs"
 )
 
 // Store is a state folder, which it holds locked.
 type Store struct {
 	dir     string
+	scratch bool // Close removes the folder
+	logger  *slog.Logger
 	options *pebble.Options
-	db      *pebble.DB
 	lock    *pebble.Lock
-	failure error // once set, db is nil
+	session atomic.Pointer[session]
+	catalog catalog
 
-	manifest *manifest                  // nil until there is a checkpoint
-	ids      map[*arrange.Batch]batchID // of the batches in memory that the manifest lists
-	nextID   uint64
+	manifestMu sync.Mutex
+	manifest   *manifest // nil until there is a checkpoint
 }
 
 // Open opens a state folder, creating it if need be.
 func Open(dir string, logger *slog.Logger) (*Store, error) { return open(vfs.Default, dir, logger) }
 
+// OpenOn is Open on another file system.
+func OpenOn(disk statefs.Disk, dir string, logger *slog.Logger) (*Store, error) {
+	return open(disk.FS, dir, logger)
+}
+
+// OpenScratch opens a new folder inside parent, or with "" among the temporary files.
+// Close removes it.
+func OpenScratch(parent string, logger *slog.Logger) (*Store, error) {
+	dir, err := os.MkdirTemp(parent, "viewd-scratch-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot create a scratch folder: %w", err)
+	}
+	s, err := Open(dir, logger)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	s.scratch = true
+	return s, nil
+}
+
 func open(fs vfs.FS, dir string, logger *slog.Logger) (*Store, error) {
+	s, err := lockFolder(fs, dir)
+	if err != nil {
+		return nil, err
+	}
+	s.logger = logger
+	if err := s.start(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func lockFolder(fs vfs.FS, dir string) (*Store, error) {
 	if err := makeDir(fs, dir); err != nil {
 		return nil, fmt.Errorf("cannot create the state folder %s: %w", dir, err)
 	}
@@ -47,27 +85,49 @@ func open(fs vfs.FS, dir string, logger *slog.Logger) (*Store, error) {
 		return nil, fmt.Errorf("cannot lock the state folder %s: %w", dir, err)
 	}
 	s := &Store{dir: dir, lock: lock, options: &pebble.Options{
-		FS: fs, Lock: lock, Logger: pebbleLogger{logger},
-		FormatMajorVersion: pebble.FormatVirtualSSTables,
-		CacheSize:          1 << 20, // blocks are read once, at start
-		// Corruption is returned to the reader as well, which can say what to do about it.
-		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
+		FS: fs, Lock: lock, FormatMajorVersion: pebble.FormatVirtualSSTables,
+		CacheSize:    8 << 20, // for Pebble's own indexes; the budget caches blocks
+		MemTableSize: 2 << 20, // a few logs of this size stay on disk, however little is stored
 	}}
 	// Hashes make up much of a block, so compression would cost more than it saved.
 	s.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	s.options.EnsureDefaults()
-	if err = s.inspect(); err == nil {
-		err = s.guard(s.openForWriting)
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
 	return s, nil
 }
 
-// inspect reads the manifest without writing, so that a folder of another format is left as it is.
-func (s *Store) inspect() error {
+func (s *Store) start() error {
+	current := &session{logger: s.logger, ended: make(chan struct{}), stuck: make(chan struct{})}
+	s.session.Store(current)
 	options := s.options.Clone()
+	options.Logger, options.EventListener = current, &pebble.EventListener{
+		// Corruption is returned to the reader as well, which can say what to do about it.
+		DataCorruption: func(pebble.DataCorruptionInfo) {},
+		// Pebble would try a flush again for ever on a full disk, and stall the writers.
+		BackgroundError: func(err error) {
+			if pebble.IsCorruptionError(err) {
+				current.end(s.unreadable(err))
+			}
+			current.end(s.unwritable(err))
+		},
+	}
+	err := current.run(func() (err error) {
+		if err = s.inspect(options.Clone()); err != nil {
+			return err
+		}
+		if current.db, err = pebble.Open(s.dir, options); err != nil {
+			return s.unreadable(err)
+		}
+		return nil
+	})
+	if err != nil {
+		current.end(err)
+		return err
+	}
+	return s.sweepOrphans(current.db)
+}
+
+// inspect reads the manifest without writing, so that a folder of another format is left as it is.
+func (s *Store) inspect(options *pebble.Options) error {
 	options.ReadOnly = true
 	db, err := pebble.Open(s.dir, options)
 	if errors.Is(err, pebble.ErrDBDoesNotExist) {
@@ -79,34 +139,6 @@ func (s *Store) inspect() error {
 	return errors.Join(err, db.Close())
 }
 
-func (s *Store) openForWriting() (err error) {
-	if s.db, err = pebble.Open(s.dir, s.options); err != nil {
-		return s.unreadable(err)
-	}
-	return s.sweep()
-}
-
-// fatalError is Pebble giving up, as it does when a write to one of its logs fails.
-type fatalError struct{ error }
-
-// guard returns a fatalError instead of panicking with it. Pebble may then hold locks
-// for ever, so it is not called again, not even to close it.
-func (s *Store) guard(use func() error) (err error) {
-	if s.failure != nil {
-		return s.failure
-	}
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case fatalError:
-			s.db, s.failure, err = nil, cause, cause
-		default:
-			panic(cause)
-		}
-	}()
-	return use()
-}
-
 // makeDir syncs the parent too, or a power cut could take the new folder with it.
 func makeDir(fs vfs.FS, dir string) error {
 	if _, err := fs.Stat(dir); err == nil {
@@ -115,36 +147,95 @@ func makeDir(fs vfs.FS, dir string) error {
 	if err := fs.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-	parent, err := fs.OpenDir(fs.PathDir(dir))
+	return syncDir(fs, fs.PathDir(dir))
+}
+
+func syncDir(fs vfs.FS, dir string) error {
+	folder, err := fs.OpenDir(dir)
 	if err != nil {
 		return err
 	}
-	return errors.Join(parent.Sync(), parent.Close())
+	return errors.Join(folder.Sync(), folder.Close())
 }
 
-// Close releases the folder.
+// Close drops what was only spilled, and releases the folder.
 func (s *Store) Close() error {
-	if s.db == nil {
-		return s.lock.Close()
+	err := errors.Join(s.stop(), s.lock.Close())
+	if s.scratch {
+		err = errors.Join(err, os.RemoveAll(s.dir))
 	}
-	return errors.Join(s.db.Close(), s.lock.Close())
+	return err
 }
 
-func (s *Store) unreadable(cause error) error {
-	return fmt.Errorf("cannot read the state folder %s: %w; if it is damaged, remove it and viewd rebuilds it from the input topics", s.dir, cause)
+func (s *Store) stop() error {
+	current, unneeded := s.session.Load(), s.catalog.takeUnneeded(true)
+	if current.closed {
+		return nil
+	}
+	defer current.end(errClosed)
+	var err error
+	if current.failure() == nil {
+		err = s.drop(unneeded)
+	} else {
+		s.abandon(unneeded)
+	}
+	if current.closed = true; current.failure() != nil {
+		current.closeFailed()
+		return err
+	}
+	return errors.Join(err, current.run(current.db.Close))
 }
 
-type pebbleLogger struct{ *slog.Logger }
-
-func (l pebbleLogger) Infof(format string, args ...any) {
-	l.Debug("pebble", "detail", fmt.Sprintf(format, args...))
+// Reset empties the store, whatever state it is in. No batch of it may be read again.
+func (s *Store) Reset() error {
+	_ = s.stop() // what it fails to close is about to go
+	s.manifestMu.Lock()
+	defer s.manifestMu.Unlock()
+	s.manifest = nil
+	if err := s.removeFiles(); err != nil {
+		return err
+	}
+	return s.start()
 }
 
-func (l pebbleLogger) Errorf(format string, args ...any) {
-	l.Error("pebble", "detail", fmt.Sprintf(format, args...))
+// Remove empties a state folder that is not open. Files that are not viewd's stay.
+func Remove(dir string) error { return RemoveOn(statefs.Disk{FS: vfs.Default}, dir) }
+
+// RemoveOn is Remove on another file system.
+func RemoveOn(disk statefs.Disk, dir string) error {
+	s, err := lockFolder(disk.FS, dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.removeFiles(), s.lock.Close())
 }
 
-// Fatalf must not return.
-func (l pebbleLogger) Fatalf(format string, args ...any) {
-	panic(fatalError{errors.New("the state folder failed: " + fmt.Sprintf(format, args...))})
+// removeFiles takes the logs first, so that a new database cannot replay them, and then the
+// marker that names Pebble's manifest. What a crash leaves is so an older checkpoint, an
+// empty folder, or one that is seen to be damaged.
+func (s *Store) removeFiles() error {
+	fs := s.options.FS
+	names, err := fs.List(s.dir)
+	for _, marks := range [][]string{{".log"}, {"marker.manifest."}, {"marker.", "MANIFEST-", "OPTIONS-", ".sst", ".dbtmp", incomingFile}} {
+		for i, name := range names {
+			if err == nil && isOurs(name, marks) {
+				err, names[i] = fs.Remove(fs.PathJoin(s.dir, name)), ""
+			}
+		}
+		if err == nil {
+			err = syncDir(fs, s.dir)
+		}
+	}
+	return s.unwritable(err)
+}
+
+// isOurs matches a name that starts with one of some marks, or is a number and one of them.
+func isOurs(name string, marks []string) bool {
+	rest := strings.TrimLeft(strings.TrimPrefix(name, "temporary."), "0123456789")
+	for _, mark := range marks {
+		if rest != name && (rest == mark || rest == "."+mark) || mark[0] != '.' && strings.HasPrefix(name, mark) {
+			return true
+		}
+	}
+	return false
 }

@@ -88,7 +88,7 @@ func read(fs vfs.FS) (c saved, err error) {
 	}
 	defer func() { _ = s.Close() }()
 	c.position, _ = s.Position()
-	c.arrangements, err = s.Load()
+	c.arrangements, err = s.Load(nil)
 	return c, err
 }
 
@@ -133,16 +133,16 @@ func TestOnlyNewBatchesAreWritten(t *testing.T) {
 	must(t, first.saveTo(s))
 	for round := range 2 {
 		batches := first.arrangements["all"][0]
-		before := s.db.Metrics()
+		before := s.session.Load().db.Metrics()
 		must(t, checkpointOf(2, batches[0], batches[1], newBatch('c', 1)).saveTo(s))
-		after := s.db.Metrics()
+		after := s.session.Load().db.Metrics()
 		if logged := after.WAL.BytesIn - before.WAL.BytesIn; logged == 0 || logged > 4096 || after.Ingest.Count != before.Ingest.Count {
 			t.Errorf("round %d logged %d bytes and added %d tables", round, logged, after.Ingest.Count-before.Ingest.Count)
 		}
 		must(t, s.Close())
 		s = mustOpen(t, fs)
 		var err error
-		first.arrangements, err = s.Load()
+		first.arrangements, err = s.Load(nil)
 		must(t, err)
 	}
 	must(t, s.Close())
@@ -170,7 +170,7 @@ func TestNewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	fs := vfs.NewMem()
 	s := mustOpen(t, fs)
 	must(t, checkpointOf(1, newBatch('a', large), newBatch('b', small)).saveTo(s))
-	must(t, s.db.Set(manifestKey, []byte(`{"version":2,"arrangements":"elsewhere"}`), pebble.Sync))
+	must(t, s.session.Load().db.Set(manifestKey, []byte(`{"version":2,"arrangements":"elsewhere"}`), pebble.Sync))
 	must(t, s.Close())
 	before := files(t, fs)
 	for range 2 { // the first must have let go of the lock

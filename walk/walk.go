@@ -61,6 +61,7 @@ func (w *Walker) Start(sources Sources) {
 // between keys, so it has at least one key and may exceed the budget by its last.
 func (w *Walker) Next(budget int) *Window {
 	w.window.reset()
+	fetched := w.fetches()
 	for charged := 0; charged < budget; {
 		key, ok := w.nextKey()
 		if !ok {
@@ -69,6 +70,9 @@ func (w *Walker) Next(budget int) *Window {
 		group := w.gather(key)
 		w.window.Groups = append(w.window.Groups, group)
 		charged += max(1, len(group.Input)+len(group.Output))
+		if len(w.window.Groups)%fetchCheck == 0 && w.fetches()-fetched >= mostFetches {
+			break
+		}
 	}
 	w.mostGroups, w.mostValues = max(w.mostGroups, len(w.window.Groups)), max(w.mostValues, len(w.window.values))
 	if len(w.window.Groups) == 0 {
@@ -76,6 +80,12 @@ func (w *Walker) Next(budget int) *Window {
 	}
 	return &w.window
 }
+
+// A value that came from the store keeps its whole block in memory, so a window also
+// closes after about mostFetches blocks. That is looked at every fetchCheck keys.
+const mostFetches, fetchCheck = 32, 16
+
+func (w *Walker) fetches() int { return w.input.Fetches() + w.output.Fetches() }
 
 // Stop ends a walk and lets go of its batches. It returns how many of the input's
 // and the output's records cancelled when read, which is work that merging would save.

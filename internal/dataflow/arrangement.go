@@ -20,7 +20,7 @@ func (b *builder) newArrangement(changes *stream, keyFields int) *arrangement {
 	workers := b.config.Pool.Count
 	a := &arrangement{stream: changes, keyFields: keyFields, outlets: newOutlets(changes, workers), readers: make([]arrange.Reader, workers)}
 	for range workers {
-		a.spines = append(a.spines, new(arrange.Spine))
+		a.spines = append(a.spines, b.config.Budget.NewSpine())
 	}
 	changes.arranged = a
 	b.arrangements, a.scope.arrangements = append(b.arrangements, a), append(a.scope.arrangements, a)

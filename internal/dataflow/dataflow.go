@@ -24,6 +24,8 @@ import (
 type Config struct {
 	Pool workers.Pool
 	Hash arrange.Hash
+	// Budget bounds the memory of the state, the tables' too; nil for no bound.
+	Budget *arrange.Budget
 	// WindowBudget is the records in a reduction's window; 0 for the default.
 	WindowBudget int
 	// SplitAt is the values in a node of a min or max tree; 0 for the default.
@@ -64,6 +66,7 @@ func build(pipeline *plan.Pipeline, tables *ingest.Tables, config Config, backfi
 		config: config, plan: pipeline, declared: declare(pipeline.Tables), streams: map[identity]*stream{},
 		root: &scope{}, notes: map[plan.Node]Notes{}, clock: row.NegativeInfiniteTimestamp,
 	}
+	tables.Under(config.Budget)
 	b := newBuilder(d, tables, backfill)
 	for _, table := range pipeline.Tables {
 		b.table(table)
@@ -93,7 +96,7 @@ func (d *Dataflow) Spines() map[string][]*arrange.Spine {
 	return spines
 }
 
-// Size is the memory that the batches take, in bytes.
+// Size is the bytes of the batches, in memory or spilled.
 func (d *Dataflow) Size() (size int) {
 	for _, a := range d.arrangements {
 		for _, spine := range a.spines {
@@ -116,7 +119,8 @@ func (d *Dataflow) Resume() {
 // Step takes what the tables applied in an epoch through to the views, whose
 // changes can then be read until Settle. The clock, which is now(), must not go back.
 // After an error the state is unusable.
-func (d *Dataflow) Step(epoch uint64, clock time.Time) error {
+func (d *Dataflow) Step(epoch uint64, clock time.Time) (err error) {
+	defer arrange.Catch(&err)
 	d.clock = max(d.clock, clock.UnixMicro()-timestampZero)
 	now := d.root.moment(lattice.At(epoch))
 	for _, op := range d.root.operators {
@@ -147,16 +151,23 @@ func (d *Dataflow) Deadline() (time.Time, bool) {
 	return time.UnixMicro(min(next, noDeadline-timestampZero) + timestampZero), next != noDeadline
 }
 
-// Settle ends an epoch: its batches become history, and fuel the merges.
-func (d *Dataflow) Settle(epoch uint64) { d.root.settle(d.config.Pool, lattice.At(epoch)) }
+// Settle ends an epoch: its batches become history, and fuel the merges. What then
+// does not fit the budget is spilled.
+func (d *Dataflow) Settle(epoch uint64) {
+	d.root.settle(d.config.Pool, lattice.At(epoch))
+	d.config.Budget.Enforce()
+}
 
 // Merge spends idle time on merges, about fuel records on each, and reports whether
 // any is left to do.
 func (d *Dataflow) Merge(fuel int) (more bool) {
 	for _, a := range d.arrangements {
 		for _, spine := range a.spines {
-			more = spine.Work(fuel) || more
+			more = spine.Idle(fuel) || more
 		}
+	}
+	if fuel > 0 {
+		d.config.Budget.Enforce()
 	}
 	return more
 }

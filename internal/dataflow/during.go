@@ -85,7 +85,7 @@ func (op *timer) step(now *moment) {
 	op.inbox.collect(op.dataflow, now.at, func(worker int, batch *arrange.Batch) { op.queue.spines[worker].Insert(batch) })
 	due := deadlineHash(op.dataflow.clock)
 	for worker, spine := range op.queue.spines {
-		reader, out, fired := &op.queue.readers[worker], &op.outlets[worker], arrange.NewBuilder(now.at)
+		reader, out, fired := &op.queue.readers[worker], &op.outlets[worker], spine.NewBuilder(now.at)
 		out.setTime(now.at)
 		reader.ResetFrom(op.unfired, spine.Batches())
 		key, ok := reader.NextKey()

@@ -13,6 +13,7 @@ import (
 // collect it when that time's step comes.
 type inbox struct {
 	hash   arrange.Hash
+	budget *arrange.Budget
 	queues []queue // by sending worker
 }
 
@@ -27,7 +28,7 @@ type parcel struct {
 }
 
 func (b *builder) newInbox() *inbox {
-	return &inbox{hash: b.config.Hash, queues: make([]queue, b.config.Pool.Count)}
+	return &inbox{hash: b.config.Hash, budget: b.config.Budget, queues: make([]queue, b.config.Pool.Count)}
 }
 
 // sender files one worker's updates of one time.
@@ -50,6 +51,9 @@ func (in *inbox) sender(worker int, at lattice.Time) sender {
 	if !found {
 		if q.spare == nil {
 			q.spare = make([]arrange.Updates, len(in.queues))
+			for owner := range q.spare {
+				q.spare[owner].Under(in.budget)
+			}
 		}
 		q.parcels, q.spare = slices.Insert(q.parcels, i, parcel{at, q.spare}), nil
 	}

@@ -29,7 +29,7 @@ func (r *reduction) waiting() (lattice.Time, bool) {
 // retire brings a worker's share of the output up to date with its share of the input.
 func (r *reduction) retire(worker int, now *moment, input *arrange.Spine) *arrange.Batch {
 	output := r.output.spines[worker]
-	step := reduce.Step{Novel: input.Novel(), Prior: input.Prior(), Output: output.Batches(), Lower: now.lower, Upper: now.upper}
+	step := reduce.Step{Novel: input.Novel(), Prior: input.Prior(), Output: output.Batches(), Lower: now.lower, Upper: now.upper, Memory: r.dataflow.config.Budget}
 	if r.output.scope.depth > 0 {
 		step.Only = &now.at
 	}
@@ -90,7 +90,7 @@ func (op *folder) step(now *moment) {
 		}
 		output := r.output.spines[worker]
 		result := r.operators[worker].Retire(reduce.Step{
-			Novel: []*arrange.Batch{novel}, Prior: output.Batches(), Folded: true, Lower: now.lower, Upper: now.upper,
+			Novel: []*arrange.Batch{novel}, Prior: output.Batches(), Folded: true, Lower: now.lower, Upper: now.upper, Memory: r.dataflow.config.Budget,
 		})
 		output.Waste(result.OutputWaste)
 		r.output.insert(worker, now.at, result.Corrections)

@@ -27,6 +27,7 @@ type slider struct {
 type slideWorker struct {
 	windows *reduce.Windows
 	rows    *btree.BTreeG[slideRow] // nil until first needed
+	size    int                     // of rows, in bytes
 	reader  arrange.Reader
 	results arrange.Updates
 
@@ -40,12 +41,20 @@ type slideRow struct {
 	count int64
 }
 
+// slideRowOverhead is a row's share of the B-tree's nodes, which are about two thirds full.
+const slideRowOverhead = 56
+
 func (b *builder) slide(id recipe, input *arrangement, reach reduce.Reach, newWindows func() *reduce.Windows) *stream {
 	return b.shared(id.text("slide").from(input.id), func(out *stream) {
 		out.depend(input.stream)
 		b.root.operators = append(b.root.operators, &slider{
 			dataflow: b.Dataflow, input: input, reach: reach, outlets: newOutlets(out, b.config.Pool.Count),
-			workers: perWorker(b, func() *slideWorker { return &slideWorker{windows: newWindows()} }),
+			workers: perWorker(b, func() *slideWorker {
+				w := &slideWorker{windows: newWindows()}
+				w.results.Under(b.config.Budget)
+				b.config.Budget.Meter(func() int { return w.size })
+				return w
+			}),
 		})
 	})
 }
@@ -149,9 +158,11 @@ func (w *slideWorker) add(key, value []byte, diff int64) {
 	stored, found := w.rows.Get(slideRow{bytes: w.probe})
 	if !found {
 		stored.bytes = bytes.Clone(w.probe)
+		w.size += len(w.probe) + slideRowOverhead
 	}
 	if stored.count += diff; stored.count == 0 {
 		w.rows.Delete(stored)
+		w.size -= len(w.probe) + slideRowOverhead
 	} else {
 		w.rows.Set(stored)
 	}

@@ -107,7 +107,7 @@ func (t *tree) route(depth, worker int, now *moment, batch *arrange.Batch) {
 		w.child = append(append(w.child[:0], key.Bytes...), byte(digit))
 		below.send(w.child, value, diff)
 	}
-	kept, newSplits := arrange.NewBuilder(now.at), arrange.NewBuilder(now.at)
+	kept, newSplits := values.NewBuilder(now.at), splits.NewBuilder(now.at)
 	w.changes.Reset([]*arrange.Batch{batch})
 	w.splits.Reset(nil, splits.Batches())
 	w.prior.Reset(nil, values.Batches())
@@ -183,7 +183,7 @@ func (t *tree) promote(depth, worker int, now *moment, corrections *arrange.Batc
 	if depth > 0 {
 		above = t.levels[depth-1].ascending.sender(worker, now.at)
 	}
-	emptied := arrange.NewBuilder(now.at)
+	emptied := splits.NewBuilder(now.at)
 	w.changes.Reset([]*arrange.Batch{corrections})
 	w.splits.Reset(nil, splits.Batches())
 	w.prior.Reset(nil, level.winners.output.spines[worker].Batches())

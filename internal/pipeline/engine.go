@@ -30,6 +30,7 @@ type engine struct {
 	tables  *ingest.Tables
 	flow    *dataflow.Dataflow
 	config  dataflow.Config
+	budget  *arrange.Budget
 	outputs []*output
 	epoch   uint64
 	clock   time.Time // now(), which never goes back
@@ -59,7 +60,7 @@ func (o *output) oweAll() {
 }
 
 func newEngine(planned *plan.Pipeline, config dataflow.Config, logger *slog.Logger) *engine {
-	e := &engine{plan: planned, logger: logger, config: config, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
+	e := &engine{plan: planned, logger: logger, config: config, budget: config.Budget, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
 	e.flow = dataflow.New(planned, e.tables, config)
 	for _, view := range e.flow.Views() {
 		e.outputs = append(e.outputs, &output{View: view, Publisher: emit.New(view.Plan, view, config.Pool, config.Hash)})
@@ -75,10 +76,11 @@ func (e *engine) newBackfill(reuse *dataflow.Reuse, read []*plan.Table) (*engine
 }
 
 // apply runs an epoch, and adds its changes to what the views owe. settle must follow.
-func (e *engine) apply(chunks []topic.Chunk, now time.Time) (ingest.Outcome, error) {
+func (e *engine) apply(chunks []topic.Chunk, now time.Time) (outcome ingest.Outcome, err error) {
+	defer arrange.Catch(&err)
 	e.epoch++
 	e.advanceClock(now)
-	outcome := e.tables.Apply(e.epoch, chunks)
+	outcome = e.tables.Apply(e.epoch, chunks)
 	if err := e.flow.Step(e.epoch, e.clock); err != nil {
 		return outcome, err
 	}
@@ -172,4 +174,9 @@ func (e *engine) restore(epoch uint64, snapshot state.Arrangements, names []stri
 }
 
 // size is the memory that the state takes, in bytes.
-func (e *engine) size() int64 { return int64(e.tables.IndexSize() + e.flow.Size()) }
+func (e *engine) size() int64 {
+	if e.budget != nil {
+		return int64(e.budget.Usage().Memory)
+	}
+	return int64(e.tables.IndexSize() + e.flow.Size())
+}

@@ -12,7 +12,7 @@ type metrics struct {
 	inputMessages, outputRecords, deadLetters *prometheus.CounterVec
 	lag, viewErrors, viewHeld                 *prometheus.GaugeVec
 	recoveries                                prometheus.Counter
-	stateBytes, lastCommit                    prometheus.Gauge
+	stateBytes, spilledBytes, lastCommit      prometheus.Gauge
 	epochs, commits, checkpoints              prometheus.Histogram
 }
 
@@ -36,7 +36,8 @@ func newMetrics(planned *plan.Pipeline, registry prometheus.Registerer) *metrics
 		lag:           gauges("input_lag_offsets", "Offsets between what is applied and the last stable offset seen.", "topic", "partition"),
 		viewErrors:    gauges("view_errors", "Rows that fail on their way to a view.", "view"),
 		viewHeld:      gauges("view_held", "1 while a view publishes nothing because of failing rows.", "view"),
-		stateBytes:    gauges("state_bytes", "Memory taken by batches and key maps.").WithLabelValues(),
+		stateBytes:    gauges("state_bytes", "Memory taken by batches, their cache and the indexes.").WithLabelValues(),
+		spilledBytes:  gauges("state_spilled_bytes", "State that is read from disk because it does not fit state.memory.").WithLabelValues(),
 		lastCommit:    gauges("last_commit_timestamp_seconds", "When this process last committed a transaction.").WithLabelValues(),
 		epochs:        durations("epoch_duration_seconds", "Time to compute an epoch."),
 		commits:       durations("commit_duration_seconds", "Time to commit an epoch's transaction."),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"viewd/arrange"
 	"viewd/internal/dataflow"
 	"viewd/internal/plan"
 	"viewd/internal/registry"
@@ -32,7 +33,7 @@ type Options struct {
 	CheckpointInterval time.Duration
 	// Workers is 0 for one for each CPU.
 	Workers int
-	// Memory is the size of state past which a warning is logged; 0 for none.
+	// Memory is the size of state past which it spills to Store; 0 for no bound.
 	Memory int64
 	// Once ends Run when all that the input topics held at start is published.
 	Once bool
@@ -71,7 +72,7 @@ var errTopicsChanged = errors.New("a topic was recreated or gained partitions")
 func New(options Options) *Pipeline {
 	return &Pipeline{
 		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
-		now: time.Now, epochBytes: defaultEpochBytes, pieceBytes: defaultPieceBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second, restartDelay: 100 * time.Millisecond,
+		now: time.Now, epochBytes: EpochBytes(options.Memory), pieceBytes: defaultPieceBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second, restartDelay: 100 * time.Millisecond,
 	}
 }
 
@@ -108,7 +109,11 @@ func (p *Pipeline) Run(ctx context.Context) error {
 	}
 }
 
-func (p *Pipeline) runOnce(ctx context.Context) error {
+func (p *Pipeline) runOnce(ctx context.Context) (err error) {
+	defer arrange.Catch(&err)
+	if err := p.options.Store.Sweep(); err != nil { // what the last run's engine had spilled
+		return err
+	}
 	r, err := p.start(ctx)
 	if err != nil {
 		return err

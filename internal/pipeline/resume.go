@@ -13,14 +13,15 @@ import (
 // openEngine builds the engine, from as much of the checkpoint as still fits. It returns
 // the position that the engine stands at, which lacks the topics to be read from their beginnings.
 func (r *run) openEngine(ctx context.Context, distrusted distrust) (state.Position, error) {
-	checkpoint, arrangements, err := r.loadCheckpoint()
+	budget := r.options.Store.NewBudget(r.options.Memory)
+	checkpoint, arrangements, err := r.loadCheckpoint(budget)
 	if err != nil {
 		return state.Position{}, err
 	}
 	if r.hashSeed = checkpoint.HashSeed; checkpoint.holds == nil {
 		r.hashSeed = rand.Uint64()
 	}
-	config := dataflow.Config{Pool: newPool(r.options.Workers), Hash: arrange.SeededHash(r.hashSeed)}
+	config := dataflow.Config{Pool: newPool(r.options.Workers), Hash: arrange.SeededHash(r.hashSeed), Budget: budget}
 	r.tune(&config)
 	r.engine = newEngine(withStoredColumns(r.options.Plan, &r.committed), config, r.options.Logger)
 	r.progress.Plan = r.engine.outline()
@@ -61,7 +62,7 @@ func (r *run) openEngine(ctx context.Context, distrusted distrust) (state.Positi
 }
 
 // loadCheckpoint returns the zero values if there is none that Kafka has committed.
-func (r *run) loadCheckpoint() (saved, state.Arrangements, error) {
+func (r *run) loadCheckpoint(budget *arrange.Budget) (saved, state.Arrangements, error) {
 	var position state.Position
 	found := false
 	if r.options.Store != nil {
@@ -75,7 +76,7 @@ func (r *run) loadCheckpoint() (saved, state.Arrangements, error) {
 		r.options.Logger.Info("not using the checkpoint; reading the input from its beginning", "reason", "it is ahead of the progress topic")
 		return saved{}, nil, nil
 	}
-	arrangements, err := r.options.Store.Load()
+	arrangements, err := r.options.Store.Load(budget)
 	return saved{position, func(name string) bool {
 		_, listed := arrangements[name]
 		return listed

@@ -89,7 +89,7 @@ func (r *run) run(stop context.Context) error {
 		r.lastCheckpoint = time.Now()
 	}
 
-	err := r.loop(ctx, fetching)
+	err := r.guardedLoop(ctx, fetching)
 	if r.publishable && r.unsaved && ctx.Err() == nil {
 		r.writer.submit(commit{checkpoint: r.checkpoint()})
 	}
@@ -161,7 +161,7 @@ func (r *run) gather(ctx context.Context) error {
 		case !timedOut:
 			return err
 		case r.merging:
-			r.merging = r.engine.flow.Merge(idleFuel)
+			r.mergeIdly()
 		}
 	}
 	return nil
@@ -224,12 +224,7 @@ func (r *run) keepDeadLetters(all []*ingest.BadMessage) {
 }
 
 func (r *run) report() {
-	size := r.engine.size()
-	r.metrics.stateBytes.Set(float64(size))
-	if limit := r.options.Memory; limit > 0 && size > limit && !r.warnedMemory {
-		r.warnedMemory = true
-		r.options.Logger.Warn("the state is larger than state.memory, and all of it stays in memory", "bytes", size, "state_memory", limit)
-	}
+	r.reportMemory()
 	for _, in := range r.backlog.inputs {
 		r.metrics.lag.WithLabelValues(in.partition.Topic, strconv.Itoa(int(in.partition.Index))).Set(float64(max(0, in.stable-in.applied)))
 	}

@@ -1,7 +1,10 @@
 // Package workers runs one piece of work on every share of the hash space.
 package workers
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // Below this many records, waking another thread and warming its cache costs more CPU
 // than the time that it saves is worth.
@@ -26,9 +29,35 @@ func (p Pool) Each(records int, work func(worker int)) {
 		return
 	}
 	var group sync.WaitGroup
-	for worker := 1; worker < p.Count; worker++ {
-		group.Go(func() { work(worker) })
+	var fault atomic.Pointer[Fault]
+	guarded := func(worker int) {
+		defer func() {
+			if cause := AsFault(recover()); cause != nil {
+				fault.CompareAndSwap(nil, cause)
+			}
+		}()
+		work(worker)
 	}
-	work(0)
-	group.Wait()
+	for worker := 1; worker < p.Count; worker++ {
+		group.Go(func() { guarded(worker) })
+	}
+	guarded(0)
+	if group.Wait(); fault.Load() != nil {
+		panic(fault.Load())
+	}
+}
+
+// Fault is what work panics with when it cannot go on, and not because of a bug. Each
+// waits for the other workers, and then panics with it on the caller's goroutine.
+type Fault struct{ Err error }
+
+func (f *Fault) Error() string { return f.Err.Error() }
+
+// AsFault takes what recover returned. Any panic but a Fault goes on.
+func AsFault(recovered any) *Fault {
+	fault, ok := recovered.(*Fault)
+	if !ok && recovered != nil {
+		panic(recovered)
+	}
+	return fault
 }

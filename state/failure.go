@@ -1,0 +1,141 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"viewd/arrange"
+)
+
+// ErrCorrupt is wrapped by the error for a state folder whose contents are damaged, as
+// opposed to one that the machine fails to read or write. Reset and Remove mend it.
+var ErrCorrupt = arrange.ErrCorrupt
+
+// corruption is an error that is also ErrCorrupt.
+type corruption struct{ error }
+
+func (c corruption) Unwrap() []error { return []error{c.error, ErrCorrupt} }
+
+func (s *Store) unreadable(cause error) error {
+	if pebble.IsCorruptionError(cause) {
+		cause = corruption{cause}
+	}
+	return fmt.Errorf("cannot read the state folder %s: %w; if it is damaged, remove it and viewd rebuilds it from the input topics", s.dir, cause)
+}
+
+func (s *Store) unwritable(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write to the state folder %s: %w", s.dir, cause)
+}
+
+var errClosed = errors.New("the state folder is closed")
+
+// session is Pebble from one opening until it is closed, or fails in the background, or
+// gives up, as it does when a write to one of its logs fails.
+type session struct {
+	db      *pebble.DB
+	logger  *slog.Logger
+	writing sync.Mutex
+	calls   sync.WaitGroup
+	closed  bool
+	once    sync.Once
+	ended   chan struct{}
+	cause   error
+	// stuck is closed once Pebble has given up. It may then hold locks for ever.
+	stuck chan struct{}
+	stick sync.Once
+}
+
+func (s *session) end(cause error) {
+	s.once.Do(func() {
+		s.cause = cause
+		close(s.ended)
+	})
+}
+
+func (s *session) failure() error {
+	select {
+	case <-s.ended:
+		return s.cause
+	default:
+		return nil
+	}
+}
+
+// run calls Pebble on another goroutine, so that it can be left there if Pebble gives up.
+func (s *session) run(use func() error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.failure(); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	s.calls.Go(func() { done <- use() })
+	select {
+	case err := <-done:
+		return err
+	case <-s.ended:
+		return s.cause
+	}
+}
+
+func (s *session) Infof(format string, args ...any) {
+	s.logger.Debug("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+func (s *session) Errorf(format string, args ...any) {
+	s.logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return. It parks its goroutine, which may be one of Pebble's own, where
+// a panic would end the process.
+func (s *session) Fatalf(format string, args ...any) {
+	s.end(fmt.Errorf("the state folder failed: "+format, args...))
+	s.stick.Do(func() { close(s.stuck) })
+	select {}
+}
+
+// closeFailed closes Pebble after a failure, as far as it lets itself be closed.
+func (s *session) closeFailed() {
+	const patience = 5 * time.Second
+	done := make(chan struct{})
+	select {
+	case <-s.stuck:
+		return
+	default:
+	}
+	go func() {
+		defer close(done)
+		s.calls.Wait()
+		if s.db != nil {
+			_ = s.db.Close()
+		}
+	}()
+	select {
+	case <-done:
+	case <-s.stuck:
+	case <-time.After(patience):
+	}
+}
+
+// database returns Pebble, for reading.
+func (s *Store) database() (*pebble.DB, error) {
+	current := s.session.Load()
+	if err := current.failure(); err != nil {
+		return nil, err
+	}
+	return current.db, nil
+}
+
+// change is the one way to write to Pebble.
+func (s *Store) change(use func(*pebble.DB) error) error {
+	current := s.session.Load()
+	return current.run(func() error { return use(current.db) })
+}
