@@ -118,5 +118,5 @@ func keyed(bound bind.View, inference *keys.Inference) (*plan.View, error) {
 			Hintf("declare WITH (key = 'a'), or use key_format = 'json'")
 	}
 	view.KeyKnown = view.Keyed && inference.Unique(bound.Query, view.Key)
-	return view, nil
+	return view, checkAvroNames(view, bound.Relation.Place)
 }

@@ -128,9 +128,10 @@ func TestViewsShareArrangements(t *testing.T) {
 		}
 		return len(flowtest.New(t, sql, dataflow.Config{}).Spines())
 	}
-	// The two tables, t by g, the join's errors, and each view's own rows. u is joined by its primary key.
-	if one, five := arrangements(1), arrangements(5); one != 5 || five != 9 {
-		t.Errorf("%d arrangements for one view and %d for five, want 5 and 9", one, five)
+	// The two tables, t by g, the join's errors, and each view's own rows, with three for those
+	// that are too large. u is joined by its primary key.
+	if one, five := arrangements(1), arrangements(5); one != 8 || five != 24 {
+		t.Errorf("%d arrangements for one view and %d for five, want 8 and 24", one, five)
 	}
 }
 

@@ -55,7 +55,8 @@ func (b *builder) view(planned *plan.View) *View {
 	for _, column := range planned.Columns {
 		id = id.column(column)
 	}
-	v.id, v.faults = id.done(), last.faults
+	v.id = id.done()
+	v.faults = b.oversize(v).faults
 	return v
 }
 

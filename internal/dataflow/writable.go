@@ -2,36 +2,39 @@ package dataflow
 
 import (
 	"fmt"
+	"slices"
 
 	"viewd/internal/format"
 	"viewd/internal/plan"
 	"viewd/internal/row"
 )
 
-// writable fails the stored rows of a view that have a value which Connect's types lack.
+// writable fails the stored rows of a view that have a value which its formats cannot write.
 func (b *builder) writable(planned *plan.View, stored *stream) *stream {
 	key, value := planned.Stored()
-	switch {
-	case planned.Format == plan.ConnectJSON:
-	case planned.KeyFormat == plan.ConnectJSON && planned.Keyed:
-		value = nil
-	default:
+	if planned.Keyed && planned.KeyFormat != planned.Format {
+		stored = b.writableAs(planned.KeyFormat, planned, key, stored)
+	}
+	return b.writableAs(planned.Format, planned, slices.Concat(key, value), stored)
+}
+
+// writableAs checks the first fields of each stored row, which are these columns.
+func (b *builder) writableAs(f plan.Format, planned *plan.View, columns []int, stored *stream) *stream {
+	checkValue := format.Checker(f)
+	if checkValue == nil {
 		return stored
 	}
-	id := identify("writable")
-	var columns []row.Column
-	for _, part := range [...][]int{key, value} {
-		for _, i := range part {
-			id, columns = id.column(planned.Columns[i]), append(columns, planned.Columns[i])
-		}
+	id := identify("writable").text(string(f))
+	for _, i := range columns {
+		id = id.column(planned.Columns[i])
 	}
 	check := func(dst, input []byte) ([]byte, bool, error) {
 		rest := input
-		for _, column := range columns {
+		for _, i := range columns {
 			var d row.Datum
 			d, rest = row.Next(rest)
-			if err := format.CheckConnect(column.Type, d); err != nil {
-				return dst, false, fmt.Errorf("column %q: %w", column.Name, err)
+			if err := checkValue(planned.Columns[i].Type, d); err != nil {
+				return dst, false, fmt.Errorf("column %q: %w", planned.Columns[i].Name, err)
 			}
 		}
 		return append(dst, input...), true, nil

@@ -3,9 +3,11 @@ package emit
 import (
 	"bytes"
 	"errors"
+
+	"viewd/internal/format"
 )
 
-// A Debezium event is eventBefore, the old row, eventAfter, the new row, eventOp, a
+// A Debezium event in JSON is eventBefore, the old row, eventAfter, the new row, eventOp, a
 // letter and eventClose. It has no time and no source position: a row's change alone
 // decides its bytes.
 const (
@@ -18,18 +20,39 @@ const (
 
 var errNotDebezium = errors.New(`it is not of the form {"before":...,"after":...,"op":...}`)
 
-// appendEvent appends the event that takes a key from one row to another. One of them may be nil.
-func appendEvent(dst, before, after []byte) []byte {
-	op := byte('u')
+// events is how one format writes Debezium's envelope around its rows.
+type events interface {
+	// append appends the event that takes a key from one row to another. One of them may be nil.
+	append(dst, before, after []byte) []byte
+	// rowAfter returns the row that an event or a tombstone leaves under its key, or nil for none.
+	rowAfter(event []byte) ([]byte, error)
+}
+
+func eventsOf(rows format.Encoder) events {
+	if avro, ok := rows.(*format.AvroEncoder); ok {
+		return avroEvents{avro}
+	}
+	return jsonEvents{}
+}
+
+const opDelete = 'd'
+
+func opOf(before, after []byte) byte {
 	switch {
 	case before == nil:
-		op = 'c'
+		return 'c'
 	case after == nil:
-		op = 'd'
+		return opDelete
 	}
+	return 'u'
+}
+
+type jsonEvents struct{}
+
+func (jsonEvents) append(dst, before, after []byte) []byte {
 	dst = appendRowOrNull(append(dst, eventBefore...), before)
 	dst = appendRowOrNull(append(dst, eventAfter...), after)
-	return append(append(append(dst, eventOp...), op), eventClose...)
+	return append(append(append(dst, eventOp...), opOf(before, after)), eventClose...)
 }
 
 func appendRowOrNull(dst, row []byte) []byte {
@@ -39,8 +62,7 @@ func appendRowOrNull(dst, row []byte) []byte {
 	return append(dst, row...)
 }
 
-// rowAfter returns the row that an event or a tombstone leaves under its key, or nil for none.
-func rowAfter(event []byte) ([]byte, error) {
+func (jsonEvents) rowAfter(event []byte) ([]byte, error) {
 	if event == nil {
 		return nil, nil
 	}

@@ -65,7 +65,7 @@ func (o *observer) published(message *topic.Message) (entry []byte, err error) {
 	}
 	after := message.Value
 	if o.view.Envelope == plan.Debezium {
-		if after, err = rowAfter(after); err != nil {
+		if after, err = o.events.rowAfter(after); err != nil {
 			return nil, err
 		}
 	}

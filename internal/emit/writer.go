@@ -24,23 +24,12 @@ type correction struct {
 	diff   int64  // for diff and append topics
 }
 
-// encoder appends a key or a row, given a field for each of its columns.
-type encoder interface {
-	Append(dst []byte, fields []row.Datum) []byte
-}
-
-func newEncoder(f plan.Format, columns []row.Column) encoder {
-	if f == plan.ConnectJSON {
-		return format.NewConnectEncoder(columns)
-	}
-	return format.NewJSONEncoder(columns)
-}
-
 // writer encodes one worker's rows.
 type writer struct {
 	view                   *plan.View
 	replaces               bool // whether a record replaces its key's row
-	keyEncoder, rowEncoder encoder
+	keyEncoder, rowEncoder format.Encoder
+	events                 events
 	positions              []int // of each column among the stored fields
 
 	stored, fields          []row.Datum
@@ -50,13 +39,9 @@ type writer struct {
 
 func newWriter(view *plan.View) *writer {
 	key, value := view.Stored()
-	w := &writer{view: view, replaces: view.Envelope.Keyed(), rowEncoder: newEncoder(view.Format, view.Columns)}
+	w := &writer{view: view, replaces: view.Envelope.Keyed(), keyEncoder: format.KeyEncoder(view), rowEncoder: format.RowEncoder(view)}
 	w.key = []byte{} // so that an empty text key is not null
-	var keyColumns []row.Column
-	for _, column := range view.Key {
-		keyColumns = append(keyColumns, view.Columns[column])
-	}
-	w.keyEncoder = newEncoder(view.KeyFormat, keyColumns)
+	w.events = eventsOf(w.rowEncoder)
 	for column := range view.Columns {
 		w.positions = append(w.positions, plan.Field(key, value, column))
 	}
@@ -65,11 +50,7 @@ func newWriter(view *plan.View) *writer {
 
 // encodeKey encodes the key fields in w.stored.
 func (w *writer) encodeKey() []byte {
-	if w.view.KeyFormat == plan.Text {
-		w.key = format.AppendTextKey(w.key[:0], w.view.Columns[w.view.Key[0]].Type.Kind, w.stored[0])
-	} else {
-		w.key = w.keyEncoder.Append(w.key[:0], w.stored)
-	}
+	w.key = w.keyEncoder.Append(w.key[:0], w.stored)
 	return w.key
 }
 
@@ -88,7 +69,7 @@ func (w *writer) encodeRow(buffer *[]byte, value []byte) []byte {
 func (w *writer) write(out *topic.Records, c correction) {
 	switch w.view.Envelope {
 	case plan.Debezium:
-		w.value = appendEvent(w.value[:0], c.before, c.row)
+		w.value = w.events.append(w.value[:0], c.before, c.row)
 		if out.Add(c.key, w.value); c.row == nil {
 			out.Add(c.key, nil) // lets compaction forget the key
 		}

@@ -124,7 +124,8 @@ func appendConnect(dst []byte, t row.Type, d row.Datum) []byte {
 	case k.IsArray():
 		return appendConnectArray(dst, t.Element(), d)
 	case k == row.Numeric && t.Modified:
-		return appendConnectDecimal(dst, row.DecimalOf(d), connectScale(t))
+		var buffer [16]byte
+		return appendQuotedBase64(dst, appendCoefficient(buffer[:0], row.DecimalOf(d), connectScale(t)))
 	case k == row.Numeric:
 		return append(row.AppendText(append(dst, '"'), k, d), '"')
 	case k == row.Date:
@@ -153,14 +154,14 @@ func appendConnectArray(dst []byte, element row.Type, array row.Datum) []byte {
 	return append(dst, ']')
 }
 
-// appendConnectDecimal appends the unscaled value in big-endian two's complement. Rounding
+// appendCoefficient appends the unscaled value in big-endian two's complement. Rounding
 // only puts back the trailing zeros that a key has lost.
-func appendConnectDecimal(dst []byte, v row.Decimal, scale int32) []byte {
-	var buffer [16]byte
-	datum := row.AppendDecimal(buffer[:0], v.Round(scale, row.HalfAway))
-	_, header := binary.Uvarint(datum)
-	slices.Reverse(datum[header:])
-	return appendQuotedBase64(dst, datum[header:])
+func appendCoefficient(dst []byte, v row.Decimal, scale int32) []byte {
+	start := len(dst)
+	dst = row.AppendDecimal(dst, v.Round(scale, row.HalfAway))
+	_, header := binary.Uvarint(dst[start:])
+	slices.Reverse(dst[start:])
+	return dst[:len(dst)-header]
 }
 
 func appendQuotedBase64(dst, data []byte) []byte {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +43,16 @@ func newDeadLetter(bad *ingest.BadMessage) deadLetter {
 		letter.headers = append(letter.headers, topic.Header{Name: string(name), Value: bytes.Clone(value)})
 	}
 	return letter
+}
+
+// fits refuses a letter that needs more than its topic's room. Its epoch is then not
+// committed, so the message is read again: a letter that was cut short would lose it.
+func (l *deadLetter) fits(room int) error {
+	size := len(l.key) + len(l.value) + len(topic.EncodeHeaders(l.headers...))
+	if room == 0 || size <= room {
+		return nil
+	}
+	return fmt.Errorf("%s; its dead letter is too large for topic %s: raise that topic's max.message.bytes by %d or more, and start again", l.summary, l.topic, size-room)
 }
 
 // printable quotes text that could act on a terminal, and leaves all other text as it is.

@@ -66,7 +66,7 @@ const (
 )
 
 // errTopicsChanged ends a run whose topics were recreated or gained partitions.
-var errTopicsChanged = errors.New("a topic was recreated or gained partitions")
+var errTopicsChanged = errors.New("a topic was recreated, gained partitions or has a new max.message.bytes")
 
 // New returns a pipeline that has not started.
 func New(options Options) *Pipeline {

@@ -48,12 +48,13 @@ type outputProgress struct {
 	KeyFormat  string   `json:"key_format,omitempty"` // likewise
 	// KeySchemas is for keys that spell out their types. A sink would take two spellings of
 	// a key for one, and the tombstone of the old could delete the row of the new.
-	KeySchemas []string `json:"key_schemas,omitempty"`
+	KeySchemas []string  `json:"key_schemas,omitempty"`
+	Avro       avroShape `json:"avro,omitzero"`
 }
 
 // shapeOf is a view's entry, without its topic's id and partitions.
 func shapeOf(view *plan.View) outputProgress {
-	o := outputProgress{Envelope: string(view.Envelope)}
+	o := outputProgress{Envelope: string(view.Envelope), Avro: avroShapeOf(view)}
 	if view.Format != plan.JSON {
 		o.Format = string(view.Format)
 	}
@@ -67,6 +68,9 @@ func shapeOf(view *plan.View) outputProgress {
 		if o.Key = append(o.Key, view.Columns[column].Name); view.KeyFormat == plan.ConnectJSON {
 			o.KeySchemas = append(o.KeySchemas, "{"+format.ConnectSchema(view.Columns[column].Type)+"}")
 		}
+	}
+	if view.KeyFormat == plan.Avro && view.Keyed {
+		o.KeySchemas = []string{format.AvroKeySchema(view)}
 	}
 	return o
 }
@@ -107,7 +111,7 @@ func (p *progress) sameTopics(other *progress) bool {
 	return p.Plan.equal(&other.Plan) && maps.EqualFunc(p.Inputs, other.Inputs, func(a, b inputProgress) bool {
 		return a.ID == b.ID && slices.Equal(a.Next, b.Next)
 	}) && maps.EqualFunc(p.Outputs, other.Outputs, func(a, b outputProgress) bool {
-		return a.ID == b.ID && a.Partitions == b.Partitions && a.sameShape(b)
+		return a.ID == b.ID && a.Partitions == b.Partitions && a.sameShape(b) && a.Avro == b.Avro
 	})
 }
 

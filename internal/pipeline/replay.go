@@ -25,7 +25,7 @@ const replayPiece = 1 << 16
 // workers it uses one for each CPU.
 func Replay(planned *plan.Pipeline, in io.Reader, out io.Writer, workerCount int, logger *slog.Logger) error {
 	config := dataflow.Config{Pool: newPool(workerCount), Hash: arrange.SeededHash(0)}
-	r := &replay{engine: newEngine(planned, config, logger), out: replayio.NewWriter(out), clock: time.Unix(0, 0).UTC()}
+	r := &replay{engine: newEngine(readable(planned), config, logger), out: replayio.NewWriter(out), clock: time.Unix(0, 0).UTC()}
 	lines := replayio.NewReader(in, func(name string) bool {
 		return slices.ContainsFunc(planned.Tables, func(t *plan.Table) bool { return t.Topic == name })
 	})

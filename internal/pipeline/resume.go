@@ -23,7 +23,7 @@ func (r *run) openEngine(ctx context.Context, distrusted distrust) (state.Positi
 	}
 	config := dataflow.Config{Pool: newPool(r.options.Workers), Hash: arrange.SeededHash(r.hashSeed), Budget: budget}
 	r.tune(&config)
-	r.engine = newEngine(withStoredColumns(r.options.Plan, &r.committed), config, r.options.Logger)
+	r.engine = newEngine(withStoredColumns(r.bound, &r.committed), config, r.options.Logger)
 	r.progress.Plan = r.engine.outline()
 
 	c := decideCarryOver(r.engine, checkpoint, r.topics, distrusted)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"viewd/ingest"
+	"viewd/internal/plan"
 	"viewd/internal/topic"
 	"viewd/state"
 )
@@ -23,6 +24,7 @@ const (
 type run struct {
 	*Pipeline
 	topics   topics
+	bound    *plan.Pipeline // the plan, with its views' destinations
 	engine   *engine
 	hashSeed uint64
 	backlog  *backlog
@@ -183,7 +185,7 @@ func (r *run) epoch() error {
 	outcome, err := r.engine.apply(chunks, r.now())
 	r.publishable = false
 	if err == nil {
-		r.keepDeadLetters(outcome.DeadLetters)
+		err = r.keepDeadLetters(outcome.DeadLetters)
 	}
 	if outcome.Stop != nil && r.stopping == nil { // its text is taken before its fetch is released
 		r.stopping = errors.New(outcome.Stop.Error() + "; to pass over bad messages, give the table on_error = 'dead_letter'")
@@ -213,14 +215,19 @@ func (r *run) epoch() error {
 	return nil
 }
 
-func (r *run) keepDeadLetters(all []*ingest.BadMessage) {
+func (r *run) keepDeadLetters(all []*ingest.BadMessage) error {
 	for _, bad := range all {
 		if bad.Message.Offset >= r.committed.next(bad.Partition) {
-			r.deadLetters = append(r.deadLetters, newDeadLetter(bad))
+			letter := newDeadLetter(bad)
+			if err := letter.fits(r.room(letter.topic)); err != nil {
+				return err
+			}
+			r.deadLetters = append(r.deadLetters, letter)
 		} else if r.earlierBadMessages++; r.earlierBadMessages == 1 {
 			r.options.Logger.Info("passing over bad messages that lie before the committed offsets, without new dead letters", "first", bad.Error())
 		}
 	}
+	return nil
 }
 
 func (r *run) report() {

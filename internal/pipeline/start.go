@@ -22,6 +22,10 @@ func (p *Pipeline) start(ctx context.Context) (*run, error) {
 	if err := checkInputs(ctx, log, planned); err != nil {
 		return nil, err
 	}
+	destinations, err := p.registerSchemas(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, spec := range writtenTopics(planned) {
 		if err := log.Create(ctx, spec); err != nil {
 			return nil, err
@@ -33,10 +37,10 @@ func (p *Pipeline) start(ctx context.Context) (*run, error) {
 	}
 
 	r := &run{Pipeline: p, unreconciled: map[string]state.TopicPosition{}}
-	var err error
 	if r.topics, err = describeTopics(ctx, log, planned); err != nil {
 		return nil, err
 	}
+	r.bind(destinations)
 	name := progressTopic(planned.Name)
 	if r.committed, err = readProgress(ctx, log, name, r.topics[name].Partitions[0]); err != nil {
 		return nil, err
@@ -122,6 +126,10 @@ func (r *run) observeOutput(ctx context.Context, o *output, checkpointed []int64
 		return fmt.Errorf("view %q writes %s records, but its topic %s is compacted, which would drop all but a key's last; give the view a new topic", view.Name, view.Envelope, name)
 	case known && used && !entry.sameShape(committed):
 		return fmt.Errorf("topic %s holds %s, and view %q now has %s; give the view a new topic", name, committed.shape(), view.Name, entry.shape())
+	case known && used:
+		if err := entry.Avro.checkIDs(committed.Avro, view); err != nil {
+			return err
+		}
 	}
 	r.progress.Outputs[name] = entry
 

@@ -82,8 +82,8 @@ func (t topics) ends(name string) []int64 {
 // sameID allows for brokers without topic ids, whose topics each get one in an upgrade.
 func sameID(a, b string) bool { return a == b || a == "" || b == "" }
 
-// watch returns errTopicsChanged once a topic is gone, is another of the same name, or
-// has gained partitions. Reading alone would never show the last.
+// watch returns errTopicsChanged once a topic is gone, is another of the same name, has
+// gained partitions or has a new limit. Reading alone would never show the last two.
 func (t topics) watch(ctx context.Context, log topic.Log, every time.Duration) error {
 	ticker := time.NewTicker(every)
 	defer ticker.Stop()
@@ -95,7 +95,7 @@ func (t topics) watch(ctx context.Context, log topic.Log, every time.Duration) e
 		}
 		for name, was := range t {
 			is, err := log.Describe(ctx, name)
-			if errors.Is(err, topic.ErrUnknownTopic) || err == nil && (is.ID != was.ID || len(is.Partitions) != len(was.Partitions)) {
+			if errors.Is(err, topic.ErrUnknownTopic) || err == nil && (is.ID != was.ID || len(is.Partitions) != len(was.Partitions) || is.MessageLimit != was.MessageLimit) {
 				return fmt.Errorf("%w: %s", errTopicsChanged, name)
 			}
 		}

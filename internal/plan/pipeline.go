@@ -40,6 +40,7 @@ type Format string
 // The formats.
 const (
 	JSON        Format = "json"
+	Avro        Format = "avro"         // with a schema from the registry
 	ConnectJSON Format = "connect_json" // for views: JSON with Kafka Connect's schema
 	Ignore      Format = "ignore"       // for keys: the value names the row
 	Text        Format = "text"         // for keys: one column, unquoted
@@ -133,6 +134,8 @@ type View struct {
 	Format      Format
 	KeyFormat   Format
 	SkipErrors  bool // on_error = 'skip'
+
+	Destination Destination
 }
 
 // Stored lists the columns in the key and in the value of the view's stored rows. A

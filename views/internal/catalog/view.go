@@ -26,8 +26,8 @@ var (
 		"max_iterations", "max_recursion_size",
 	}}
 	viewEnvelopes  = vocabulary{now: []string{"upsert", "debezium", "diff", "append"}}
-	viewFormats    = vocabulary{now: []string{"json", "connect_json"}, later: []string{"avro"}}
-	viewKeyFormats = vocabulary{now: []string{"json", "connect_json", "text"}, later: []string{"avro"}}
+	viewFormats    = vocabulary{now: []string{"json", "connect_json", "avro"}}
+	viewKeyFormats = vocabulary{now: []string{"json", "connect_json", "avro", "text"}}
 	viewOnError    = vocabulary{now: []string{"hold", "skip"}}
 
 	keyColumn = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([^\s",]+))\s*(,|$)`)
@@ -100,8 +100,8 @@ func (c *Catalog) declareMaterializedView(script *parse.Script, stmt *pg.CreateT
 		KeyFormat:   plan.Format(o.choice("key_format", format, viewKeyFormats)),
 		SkipErrors:  o.choice("on_error", "hold", viewOnError) == "skip",
 	}
-	if envelope := r.View.Output.Envelope; r.View.Output.Format == plan.ConnectJSON && (envelope == plan.Debezium || envelope == plan.Diff) {
-		o.note(o.values["format"].Unsupported("format 'connect_json' with envelope '" + string(envelope) + "'"))
+	if f, envelope := plan.Format(format), r.View.Output.Envelope; f != plan.JSON && envelope == plan.Diff || f == plan.ConnectJSON && envelope == plan.Debezium {
+		o.note(o.values["format"].Unsupported("format '" + format + "' with envelope '" + string(envelope) + "'"))
 	}
 	r.View.Limits = RecursionLimits{
 		Iterations: o.count("max_iterations", defaultMaxIterations, mostMaxIterations),

@@ -1,0 +1,99 @@
+package emit
+
+import (
+	"bytes"
+	"encoding/hex"
+	"os"
+	"strings"
+	"testing"
+
+	"viewd/internal/format"
+	"viewd/internal/plan"
+	"viewd/internal/row"
+	"viewd/internal/row/rowtest"
+	"viewd/views"
+)
+
+// Each line of testdata/avro.tsv is a SQL value and then its field's type and bytes, or words
+// of its error. Keys hold those bytes and that type's id, so lines may be added and never changed.
+func TestAvroHasItsGoldenBytes(t *testing.T) {
+	golden, err := os.ReadFile("testdata/avro.tsv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	covered := map[row.Kind]bool{}
+	for line := range strings.Lines(string(golden)) {
+		value, want, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		r := newRig(t, "WITH (key = 'k', format = 'avro') AS SELECT "+value+" AS k")
+		r.apply()
+		got := r.flow.Views()[0].SomeError()
+		for _, record := range r.publish() {
+			schema := strings.TrimPrefix(format.AvroKeySchema(r.view), `{"type":"record","name":"Key","namespace":"viewd","fields":[{"name":"k","type":["null",`)
+			got = strings.TrimSuffix(schema, `],"default":null}]}`) + "\t" + strings.TrimPrefix(hex.EncodeToString(record.Key), "0000000000")
+			events := eventsOf(format.RowEncoder(r.view))
+			if after, err := events.rowAfter(events.append(nil, record.Key, record.Value)); err != nil || !bytes.Equal(after, record.Value) {
+				t.Errorf("%s: an event gives back %x, %v", value, after, err)
+			}
+		}
+		if covered[r.view.Columns[0].Type.Kind] = true; got != want {
+			t.Errorf("got, and want:\n%s\t%s\n%s", value, got, line)
+		}
+	}
+	for _, kind := range rowtest.Kinds() {
+		if !covered[kind] {
+			t.Errorf("no key has the type %s", kind)
+		}
+	}
+}
+
+func compileView(view string) (*plan.View, error) {
+	planned, err := views.Compile("p", views.File{Name: "v.sql", Text: "CREATE MATERIALIZED VIEW v " + view})
+	if err != nil {
+		return nil, err
+	}
+	return planned.Views[0], nil
+}
+
+func TestAvroNamesAreMadeLegalUnlessTheyClash(t *testing.T) {
+	view, err := compileView(`WITH (format = 'avro', envelope = 'debezium', topic = 'my-shop..2x') AS SELECT 1 AS "1st größe"`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"type":"record","name":"Envelope","namespace":"my_shop._._2x","fields":[{"name":"before","type":["null",` +
+		`{"type":"record","name":"Value","namespace":"my_shop._._2x","fields":[{"name":"_1st_gr__e","type":["null","int"],"default":null}]}` +
+		`],"default":null},{"name":"after","type":["null","Value"],"default":null},{"name":"op","type":"string"}]}`
+	if got := format.AvroValueSchema(view); got != want {
+		t.Errorf("got %s", got)
+	}
+	for options, clash := range map[string]bool{"format = 'avro'": true, `key_format = 'avro', key = 'a_b, "a b"'`: true, "key_format = 'avro', key = 'a_b'": false} {
+		_, err := compileView("WITH (" + options + `) AS SELECT 1 AS a_b, 2 AS "a b"`)
+		if clash != (err != nil && strings.Contains(err.Error(), "both be the Avro field a_b")) {
+			t.Errorf("%s: got %v", options, err)
+		}
+	}
+}
+
+// FuzzPublished reads any bytes as a record of a view's own topic.
+func FuzzPublished(f *testing.F) {
+	view, err := compileView("WITH (format = 'avro') AS SELECT 1 a, 'b' b, 1::real c, ARRAY['d'] d, ARRAY[1::float8] e")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add([]byte("\x00\x00\x00\x00\x00\x00\x02\x02\x02\x02\x02b\x02abcd\x02\x02\x02\x02d\x00\x00\x02c"))
+	f.Add([]byte(`{"before":{"a":"}\""},"after":{"a":{}},"op":"u"}`))
+	f.Add([]byte(`{"row":{"a":1},"diff":-1}`))
+	f.Fuzz(func(t *testing.T, value []byte) {
+		if row, _, err := cutDiff(value); err == nil && !bytes.HasPrefix(value[len(diffOpen):], row) {
+			t.Errorf("the diff has the row %q", row)
+		}
+		for _, events := range []events{jsonEvents{}, eventsOf(format.RowEncoder(view))} {
+			after, err := events.rowAfter(value)
+			if err != nil || after == nil || bytes.Equal(after, value) {
+				continue
+			}
+			if again, err := events.rowAfter(events.append(nil, after, after)); err != nil || !bytes.Equal(again, after) {
+				t.Errorf("the row %q comes back as %q, %v", after, again, err)
+			}
+		}
+	})
+}

@@ -1,0 +1,76 @@
+package format
+
+import (
+	"encoding/binary"
+
+	"viewd/internal/plan"
+	"viewd/internal/row"
+)
+
+// Encoder appends a key or a row, given a field for each of its columns. It is safe for concurrent use.
+type Encoder interface {
+	Append(dst []byte, fields []row.Datum) []byte
+}
+
+// KeyEncoder returns the encoder of a view's message keys.
+func KeyEncoder(view *plan.View) Encoder {
+	return newEncoder(view.KeyFormat, view.KeyColumns(), view.Destination.KeySchema, view.Destination.Readable)
+}
+
+// RowEncoder returns the encoder of a view's rows.
+func RowEncoder(view *plan.View) Encoder {
+	return newEncoder(view.Format, view.Columns, view.Destination.ValueSchema, view.Destination.Readable)
+}
+
+func newEncoder(f plan.Format, columns []row.Column, schema int32, readable bool) Encoder {
+	switch {
+	case f == plan.ConnectJSON:
+		return NewConnectEncoder(columns)
+	case f == plan.Avro && !readable:
+		return NewAvroEncoder(columns, schema)
+	case f == plan.Text:
+		return textKeyEncoder(columns[0].Type.Kind)
+	}
+	return NewJSONEncoder(columns)
+}
+
+type textKeyEncoder row.Kind
+
+func (kind textKeyEncoder) Append(dst []byte, fields []row.Datum) []byte {
+	return AppendTextKey(dst, row.Kind(kind), fields[0])
+}
+
+// Checker returns what says why a format cannot write a value, or nil if it can write all.
+func Checker(f plan.Format) func(row.Type, row.Datum) error {
+	switch f {
+	case plan.ConnectJSON:
+		return CheckConnect
+	case plan.Avro:
+		return CheckAvro
+	default:
+		return nil
+	}
+}
+
+// longestScalar is more than the text of any value of a fixed size. The longest is the
+// least float, which JSON writes without an exponent.
+const longestScalar = 352
+
+// SizeBound is at least what a value adds to a key or a row in any format, beyond what
+// NULL would. It reads no text, so most rows need not be encoded to know that they fit.
+func SizeBound(t row.Type, d row.Datum) int {
+	switch k := t.Kind; {
+	case d == nil:
+		return 0
+	case k.IsArray():
+		size := longestScalar
+		for element := range row.Elements(d) {
+			size += 8 + 2*SizeBound(t.Element(), element) // a text key escapes its elements again
+		}
+		return size
+	case k == row.Numeric:
+		scale, _ := binary.Uvarint(d)
+		return longestScalar + 3*len(d) + int(scale) + int(max(t.Scale, 0))
+	}
+	return longestScalar + len(`\u0000`)*len(d)
+}
