@@ -20,9 +20,11 @@ type Backfill struct {
 
 // Backfill builds the backfill. The kept arrangements must be filled, and stay as they
 // are while it runs. tables needs only those whose messages are read.
-func (r *Reuse) Backfill(tables *ingest.Tables) *Backfill {
-	b := &Backfill{reuse: r, room: make([]int, r.flow.config.Pool.Count)}
-	b.Dataflow = build(r.flow.plan, tables, r.flow.config, b)
+func (r *Reuse) Backfill(tables *ingest.Tables, budget *arrange.Budget) *Backfill {
+	config := r.flow.config
+	config.Budget = budget
+	b := &Backfill{reuse: r, room: make([]int, config.Pool.Count)}
+	b.Dataflow = build(r.flow.plan, tables, config, b)
 	return b
 }
 
@@ -90,7 +92,7 @@ func (op *replay) step(now *moment) {
 func (op *replay) piece(worker int, at lattice.Time) {
 	// A reader with no sink looks rows up by key. Only then is a second copy stored.
 	if op.into.dependents > len(op.into.sinks) {
-		piece := arrange.NewBuilder(at)
+		piece := op.backfill.config.Budget.NewBuilder(at)
 		op.read(worker, piece.StartKey, func(_, value []byte, count int64) { piece.Add(value, at, count) })
 		op.into.insert(worker, at, piece.Finish())
 		return

@@ -28,6 +28,7 @@ type rebuilt struct {
 func (r *run) backfill(ctx context.Context, c *carryOver, missing []string) error {
 	began := time.Now()
 	temporary, flow := r.engine.newBackfill(c.reuse, c.read)
+	defer temporary.budget.Release()
 	temporary.advanceClock(c.position.Clock)
 	// There is always a first step, in which the constants fire.
 	for done := false; !done; done = flow.Replayed() {

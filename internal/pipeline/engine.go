@@ -50,15 +50,6 @@ func (o *output) held() bool { return o.Errors() > 0 && !o.Plan.SkipErrors }
 // owedName is what checkpoints call the view's debt.
 func (o *output) owedName() string { return o.Identity() + "/owed" }
 
-// oweAll makes a view that owes nothing owe all its rows.
-func (o *output) oweAll() {
-	for worker, owed := range o.Owed() {
-		for _, batch := range o.Rows(worker) {
-			owed.Insert(batch)
-		}
-	}
-}
-
 func newEngine(planned *plan.Pipeline, config dataflow.Config, logger *slog.Logger) *engine {
 	e := &engine{plan: planned, logger: logger, config: config, budget: config.Budget, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
 	e.flow = dataflow.New(planned, e.tables, config)
@@ -68,11 +59,13 @@ func newEngine(planned *plan.Pipeline, config dataflow.Config, logger *slog.Logg
 	return e
 }
 
-// newBackfill returns a temporary engine, with no outputs, for what reuse lacks. It decodes only these tables.
+// newBackfill returns a temporary engine, with no outputs, for what reuse lacks. It decodes only
+// these tables. Its budget must be released.
 func (e *engine) newBackfill(reuse *dataflow.Reuse, read []*plan.Table) (*engine, *dataflow.Backfill) {
 	tables := ingest.New(read, e.config.Pool, e.config.Hash)
-	flow := reuse.Backfill(tables)
-	return &engine{plan: e.plan, logger: e.logger, config: e.config, tables: tables, flow: flow.Dataflow, epoch: e.epoch}, flow
+	budget := e.budget.Child()
+	flow := reuse.Backfill(tables, budget)
+	return &engine{plan: e.plan, logger: e.logger, budget: budget, tables: tables, flow: flow.Dataflow, epoch: e.epoch}, flow
 }
 
 // apply runs an epoch, and adds its changes to what the views owe. settle must follow.

@@ -55,7 +55,7 @@ func (r *run) openEngine(ctx context.Context, distrusted distrust) (state.Positi
 	r.engine.flow.Resume()
 	for _, o := range r.engine.outputs {
 		if !c.resumes(o.Plan.Topic) {
-			o.oweAll()
+			o.Forget()
 		}
 	}
 	return c.position, nil

@@ -1,0 +1,73 @@
+package pipeline
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"viewd/internal/topic"
+)
+
+// countingLog counts, by topic, the messages that are delivered though they lie before some offsets.
+type countingLog struct {
+	topic.Log
+	before topic.Offsets
+	// onFetch, if set, is called before each fetch is delivered.
+	onFetch func(topic.Fetch)
+
+	mu    sync.Mutex
+	again map[string]int
+}
+
+// ends returns where some topics end now, or all of them if none is named.
+func (c *memCluster) ends(names ...string) topic.Offsets {
+	c.Lock()
+	defer c.Unlock()
+	ends := topic.Offsets{}
+	for name, t := range c.topics {
+		for i, partition := range t.partitions {
+			if len(names) == 0 || slices.Contains(names, name) {
+				ends[topic.Partition{Topic: name, Index: int32(i)}] = partition.end()
+			}
+		}
+	}
+	return ends
+}
+
+// countReads makes a pipeline count what it reads from before these offsets, apart from its progress record.
+func countReads(p *Pipeline, before topic.Offsets) *countingLog {
+	before = maps.Clone(before)
+	delete(before, topic.Partition{Topic: progressTopic(p.options.Plan.Name)})
+	log := &countingLog{Log: p.options.Log, before: before, again: map[string]int{}}
+	p.options.Log = log
+	return log
+}
+
+func (l *countingLog) topicsReadAgain() []string { return slices.Sorted(maps.Keys(l.again)) }
+
+func (l *countingLog) Read(from topic.Offsets) topic.Reader {
+	return countingReader{l.Log.Read(from), l}
+}
+
+type countingReader struct {
+	topic.Reader
+	log *countingLog
+}
+
+func (r countingReader) Next(ctx context.Context) (topic.Fetch, error) {
+	fetch, err := r.Reader.Next(ctx)
+	if err == nil && r.log.onFetch != nil {
+		r.log.onFetch(fetch)
+	}
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	for _, chunk := range fetch.Chunks {
+		for _, m := range chunk.Messages {
+			if m.Offset < r.log.before[chunk.Partition] {
+				r.log.again[chunk.Topic]++
+			}
+		}
+	}
+	return fetch, err
+}
