@@ -116,8 +116,11 @@ func (t *Tables) Apply(epoch uint64, chunks []topic.Chunk) Outcome {
 
 	undecoded := slices.Concat(t.bad...)
 	before := outcomeOf(undecoded, total).Applied
+	t.eachKeyed(total, func(table *Table, worker int) { table.gatherCommands(worker, at) })
+	for _, table := range t.all {
+		table.followKeyChanges()
+	}
 	t.eachKeyed(total, func(table *Table, worker int) {
-		table.gatherCommands(worker, at)
 		table.shards[worker].resolve(at, table.hash, table.cuts, before)
 	})
 	outcome := outcomeOf(append(undecoded, t.orphans()...), total)
@@ -127,6 +130,9 @@ func (t *Tables) Apply(epoch uint64, chunks []topic.Chunk) Outcome {
 		})
 	}
 
+	for _, table := range t.all {
+		table.keepUnfinished(outcome.Applied)
+	}
 	t.pool.Each(total, func(worker int) {
 		for _, table := range t.all {
 			table.commit(worker, outcome.Applied)

@@ -21,14 +21,18 @@ type Table struct {
 	decoders []*decoder  // by worker
 	shards   []*upserter // by worker, where the envelope is keyed
 	cuts     cuts
+
+	keyChanges keyChanges
+	unfinished *keyChange
 }
 
 // decoder is what one worker has decoded for one table in this epoch.
 type decoder struct {
-	envelope *envelope.Decoder
-	command  []byte
-	commands []arrange.Updates // by the worker that owns the key
-	cuts     []cut
+	envelope   *envelope.Decoder
+	command    []byte
+	commands   []arrange.Updates // by the worker that owns the key
+	cuts       []cut
+	keyChanges []keyChange
 
 	data []byte
 	rows []addedRow
@@ -45,11 +49,11 @@ type addedRow struct {
 }
 
 func newTable(table *plan.Table, workers int, hash arrange.Hash) *Table {
-	t := &Table{plan: table, hash: hash, cuts: cuts{}}
+	t := &Table{plan: table, hash: hash, cuts: cuts{}, keyChanges: keyChanges{}}
 	for range workers {
 		t.decoders = append(t.decoders, &decoder{envelope: envelope.NewDecoder(table), commands: make([]arrange.Updates, workers)})
 		if table.Envelope.Keyed() {
-			shard := &upserter{rows: keyedRows{shards: uint64(workers)}}
+			shard := &upserter{rows: keyedRows{shards: uint64(workers)}, keyChanges: t.keyChanges}
 			if table.DeletePrefix {
 				shard.rows.prefixes = newPrefixTree(len(table.Key))
 			}
@@ -105,6 +109,11 @@ func (t *Table) decode(worker, position int, message *topic.Message, partition i
 			key := arrange.Key{Hash: t.hash(change.Key), Bytes: change.Key}
 			d.command = appendCommand(d.command[:0], position, change)
 			d.commands[arrange.Shard(key.Hash, len(d.commands))].Add(key, d.command, 1)
+			if change.Kind == envelope.Delete && partitions == 1 {
+				if to := d.envelope.NewKey(message); to != nil {
+					d.keyChanges = append(d.keyChanges, keyChange{position: position, from: string(change.Key), to: string(to)})
+				}
+			}
 		}
 	}
 	return err
@@ -113,7 +122,7 @@ func (t *Table) decode(worker, position int, message *topic.Message, partition i
 func (t *Table) startEpoch() {
 	clear(t.cuts)
 	for _, d := range t.decoders {
-		d.data, d.rows, d.cuts = d.data[:0], d.rows[:0], d.cuts[:0]
+		d.data, d.rows, d.cuts, d.keyChanges = d.data[:0], d.rows[:0], d.cuts[:0], d.keyChanges[:0]
 	}
 }
 

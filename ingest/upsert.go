@@ -49,6 +49,8 @@ type upserter struct {
 	hashes   []uint64
 	patched  []byte
 
+	keyChanges keyChanges // the table's
+
 	// What resolve came to.
 	batch   *arrange.Batch
 	orphans []orphan
@@ -116,7 +118,9 @@ func (u *upserter) play(key, value []byte, has bool, cuts cuts, before int) ([]b
 		case envelope.Put:
 			value, has = body, true
 		case envelope.Patch:
-			if has = has && !cuts.between(key, written, position); has {
+			if moved, found := u.keyChanges.between(key, written, position); found {
+				value, has = u.patch(moved, body), true
+			} else if has = has && !cuts.between(key, written, position); has {
 				value = u.patch(value, body)
 			} else {
 				_, n := binary.Uvarint(body)

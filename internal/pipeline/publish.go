@@ -106,7 +106,7 @@ func (r *run) checkpointDue(now time.Time) bool {
 
 func (r *run) checkpoint() *checkpoint {
 	r.unsaved, r.lastCheckpoint = false, time.Now()
-	if r.options.Store == nil {
+	if r.options.Store == nil || r.engine.tables.InKeyChange() {
 		return nil
 	}
 	return &checkpoint{r.engine.snapshot(), state.Position{

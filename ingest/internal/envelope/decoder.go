@@ -25,6 +25,7 @@ type Decoder struct {
 	source   *sourceFilter // nil where every message is the table's
 	metadata []metadataColumn
 	binlog   binlog
+	newKeys  *Decoder // made when first needed
 
 	change         [1]Change
 	datum, compare []byte
