@@ -32,6 +32,8 @@ type Position struct {
 	Inputs map[string]TopicPosition `json:"inputs"`
 	// Outputs is the point in each output topic from which corrections are owed.
 	Outputs map[string]TopicPosition `json:"outputs"`
+	// CaughtUp has, for each compacted topic, a time before any tombstone past those points was written.
+	CaughtUp map[string]time.Time `json:"caught_up,omitempty"`
 }
 
 // TopicPosition is a place in a topic.

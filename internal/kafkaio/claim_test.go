@@ -52,6 +52,42 @@ func TestAZombiesClaimSparesItsSuccessorsTransaction(t *testing.T) {
 	f.wantValues(name, "new")
 }
 
+func TestAnIdleOwnerLearnsOfItsSuccessor(t *testing.T) {
+	f := anyKafka(t)
+	name := f.Topic(1)
+	successor, _ := f.open()
+	f.must(f.log.Claim(f.ctx))
+	f.must(f.log.Confirm(f.ctx))
+	f.must(f.commit(f.log, name, "old"))
+	f.must(f.log.Confirm(f.ctx))
+	f.must(successor.Claim(f.ctx))
+	wantError(t, f.log.Confirm(f.ctx), topic.ErrFenced)
+	f.must(successor.Confirm(f.ctx))
+}
+
+// The zombie has confirmed its claim just before it is replaced, and its next request
+// arrives during the successor's transaction, which Kafka aborts without comparing epochs.
+func TestASuccessorOutlivesAZombiesLateClaim(t *testing.T) {
+	f := anyKafka(t)
+	if f.fake != nil {
+		t.Skip("the embedded broker grants a claim of any earlier epoch")
+	}
+	name := f.Topic(1)
+	zombie, zombieTap := f.open()
+	f.must(zombie.Claim(f.ctx))
+	confirmed, opened, claimed := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	zombieTap.next(kmsg.InitProducerID, func() bool { close(confirmed); <-opened; return false })
+	go func() { claimed <- zombie.Claim(f.ctx) }()
+	<-confirmed
+	f.must(f.log.Claim(f.ctx))
+	f.tap.next(kmsg.EndTxn, func() bool { close(opened); claimed <- <-claimed; return false })
+	wantError(t, f.commit(f.log, name, "aborted"), topic.ErrUnsettled)
+	wantError(t, <-claimed, topic.ErrFenced)
+	f.must(f.log.Claim(f.ctx))
+	f.must(f.commit(f.log, name, "new"))
+	f.wantValues(name, "new")
+}
+
 func TestClaimAgain(t *testing.T) {
 	f := anyKafka(t)
 	name := f.Topic(1)
@@ -76,6 +112,7 @@ func (f *fixture) reportAbort(owner identity) {
 	if f.fake == nil {
 		return
 	}
+	f.log.producer.successorGrace = 0 // so that it asks once
 	f.fake.ControlKey(kmsg.DescribeTransactions.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		response := request.(*kmsg.DescribeTransactionsRequest).ResponseKind().(*kmsg.DescribeTransactionsResponse)
 		response.TransactionStates = []kmsg.DescribeTransactionsResponseTransactionState{{
@@ -165,7 +202,11 @@ func TestStrictBrokers(t *testing.T) {
 		f.must(err)
 		listed = len(ids) > 0
 	}
+	wantError(t, f.log.Confirm(f.ctx), topic.ErrUnsettled, "expired")
 	wantError(t, f.commit(f.log, name, "expired"), topic.ErrUnsettled)
+	if f.log.producer.identity == nobody() {
+		t.Error("the next claim is unconditional, and would fence a process that came meanwhile")
+	}
 	f.must(f.log.Claim(f.ctx))
 	f.must(f.commit(f.log, name, "kept"))
 	f.wantValues(name, "kept")

@@ -33,7 +33,9 @@ type Config struct {
 	// Linger is how long the broker may gather messages while they keep coming, which
 	// saves a request for every trickle. The first after a pause is never held back.
 	Linger time.Duration
-	Logger *slog.Logger // nil for silence
+	// Patient makes Open ask no broker, so that an outage at start is waited out like any other.
+	Patient bool
+	Logger  *slog.Logger // nil for silence
 }
 
 // Log is a Kafka cluster, as one pipeline sees it.
@@ -46,8 +48,8 @@ type Log struct {
 
 var _ topic.Log = (*Log)(nil)
 
-// Open fails within ten seconds if none of the brokers answers. Later outages are
-// waited out.
+// Open fails within ten seconds if none of the brokers answers, unless it is to be
+// patient. Later outages are waited out.
 func Open(ctx context.Context, config Config) (*Log, error) {
 	return open(ctx, config, new(net.Dialer).DialContext)
 }
@@ -68,10 +70,13 @@ func open(ctx context.Context, config Config, dial wire.DialFunc) (*Log, error) 
 		config.TransactionTimeout = defaultTransactionTimeout
 	}
 	pool := wire.NewPool(dial)
-	contact, err := firstToAnswer(ctx, pool, config.Brokers)
-	if err != nil {
-		pool.Close()
-		return nil, err
+	contact := config.Brokers[0]
+	if !config.Patient {
+		var err error
+		if contact, err = firstToAnswer(ctx, pool, config.Brokers); err != nil {
+			pool.Close()
+			return nil, err
+		}
 	}
 	c := newCluster(pool, config.Logger, config.Brokers, contact)
 	return &Log{linger: config.Linger, cluster: c, producer: newProducer(c, config.TransactionalID, config.TransactionTimeout)}, nil

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol/createtopics"
@@ -35,7 +36,12 @@ func (c *cluster) describe(ctx context.Context, name string) (d topic.Descriptio
 	if err != nil {
 		return topic.Description{}, err
 	}
-	d.Compacted = strings.Contains(policy, "compact")
+	if d.Compacted = strings.Contains(policy, "compact"); d.Compacted {
+		d.AlsoDeletes = strings.Contains(policy, "delete")
+		if d.TombstoneLife, err = c.tombstoneLife(ctx, name); err != nil {
+			return topic.Description{}, err
+		}
+	}
 	limit, err := c.setting(ctx, name, "max.message.bytes")
 	if err != nil {
 		return topic.Description{}, err
@@ -52,6 +58,19 @@ func (c *cluster) describe(ctx context.Context, name string) (d topic.Descriptio
 		return topic.Description{}, fmt.Errorf("topic %q: %w", name, err)
 	}
 	return d, nil
+}
+
+func (c *cluster) tombstoneLife(ctx context.Context, name string) (time.Duration, error) {
+	const kafkasDefault = "86400000"
+	setting, err := c.setting(ctx, name, "delete.retention.ms")
+	if err != nil {
+		return 0, err
+	}
+	ms, err := strconv.ParseInt(cmp.Or(setting, kafkasDefault), 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("topic %q: its delete.retention.ms: %w", name, err)
+	}
+	return time.Duration(min(ms, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, nil
 }
 
 func (c *cluster) bounds(ctx context.Context, name string) ([]topic.Bounds, error) {

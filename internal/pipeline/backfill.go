@@ -70,7 +70,7 @@ func (r *run) stretchToReadAgain(c *carryOver) (from, to topic.Offsets) {
 	from, to = topic.Offsets{}, topic.Offsets{}
 	r.rebuilt.floors = topic.Offsets{}
 	for _, table := range c.backfilled() {
-		first, next := r.committed.Inputs[table.Topic].First, c.position.Inputs[table.Topic].Next
+		first, next := r.inputFirst(table.Topic), c.position.Inputs[table.Topic].Next
 		for i, bounds := range r.topics[table.Topic].Partitions {
 			partition := topic.Partition{Topic: table.Topic, Index: int32(i)}
 			if from[partition] = bounds.Start; i >= len(next) {
@@ -100,7 +100,13 @@ func (r *run) readAgain(ctx context.Context, temporary *engine, from, to topic.O
 	if len(from) == 0 {
 		return nil
 	}
-	reader := r.options.Log.Read(maps.Clone(from))
+	fresh := newFreshness(r.now)
+	for _, table := range temporary.plan.Tables {
+		if table.Envelope.Keyed() {
+			fresh.followFromNothing(table.Topic, r.topics[table.Topic])
+		}
+	}
+	reader := checkedLog{r.options.Log, fresh.check}.Read(maps.Clone(from))
 	defer reader.Close()
 	for len(from) > 0 {
 		if err := r.readEpochAgain(ctx, temporary, reader, from, to); err != nil {

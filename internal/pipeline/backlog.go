@@ -149,7 +149,8 @@ func (b *backlog) cut(now time.Time) (chunks []heldChunk, overlapped []topic.Par
 
 // advance records that a cut's first messages were applied. The next one, if there is
 // one, is bad: its partition ends there, and other partitions' chunks wait again.
-func (b *backlog) advance(chunks []heldChunk, messages int) {
+// It returns how many offsets that passed.
+func (b *backlog) advance(chunks []heldChunk, messages int) (offsets int64) {
 	for i, chunk := range chunks {
 		in := b.index[chunk.Partition]
 		// Past a hole that compaction left, a key may lack a row that it had then.
@@ -160,12 +161,14 @@ func (b *backlog) advance(chunks []heldChunk, messages int) {
 		if messages < len(chunk.Messages) {
 			b.putBack(chunks[i:])
 			b.stop(in, chunk.Messages[messages].Offset)
-			return
+			break
 		}
+		offsets += chunk.Next - in.applied
 		in.applied, in.torn = chunk.Next, chunk.Open
 		messages -= len(chunk.Messages)
 		b.release(chunk.lease)
 	}
+	return offsets
 }
 
 func (b *backlog) putBack(chunks []heldChunk) {
@@ -193,6 +196,14 @@ func (b *backlog) consistent() bool {
 // caughtUp reports whether all that the topics held at start is applied.
 func (b *backlog) caughtUp() bool {
 	return !slices.ContainsFunc(b.inputs, func(in *input) bool { return in.applied < in.end })
+}
+
+// behind is how many offsets are left of what the topics held at start.
+func (b *backlog) behind() (offsets int64) {
+	for _, in := range b.inputs {
+		offsets += max(0, in.end-in.applied)
+	}
+	return offsets
 }
 
 // endsFetched reports whether the last of what the topics held at start waits to be applied.

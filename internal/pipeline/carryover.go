@@ -101,14 +101,14 @@ func (c *carryOver) resumes(name string) bool {
 // messages that the published views were computed from.
 func (c *carryOver) checkHistory(table *plan.Table, from saved, at topics, committed *progress) error {
 	name := table.Topic
-	if _, found := from.Inputs[name]; !found || c.distrusted.has(name) || at[name].Compacted || !slices.Contains(c.read, table) {
+	if _, found := from.Inputs[name]; !found || c.distrusted.has(name) || at[name].Compacted && !at[name].AlsoDeletes || !slices.Contains(c.read, table) {
 		return nil
 	}
 	first := committed.Inputs[name].First
 	for i, start := range at.starts(name) {
 		if i < len(first) && first[i] < start {
 			return fmt.Errorf("the edited views need table %q to be read again, but retention removed offsets %d to %d of topic %s, partition %d; "+
-				"undo the edit, or run viewd reset to compute every view of that topic from what it still holds", table.Name, first[i], start-1, name, i)
+				"undo the edit, or run viewd reset --topic %s to compute every view of that topic from what it still holds", table.Name, first[i], start-1, name, i, name)
 		}
 	}
 	return nil

@@ -33,6 +33,7 @@ type checkpoint struct {
 // checkpoints, both away from the epoch loop.
 type committer struct {
 	*Pipeline
+	log     topic.Log
 	written map[string]state.TopicPosition // the end of each view's topic
 	commits chan commit
 	saves   chan *checkpoint
@@ -46,8 +47,8 @@ type committer struct {
 }
 
 // startCommitter calls fail with the first error, after which it drops what it is given.
-func startCommitter(ctx context.Context, p *Pipeline, at topics, fail context.CancelCauseFunc) *committer {
-	c := &committer{Pipeline: p, written: map[string]state.TopicPosition{}, counts: map[string]int{}, commits: make(chan commit), saves: make(chan *checkpoint, 1)}
+func startCommitter(ctx context.Context, p *Pipeline, log topic.Log, at topics, fail context.CancelCauseFunc) *committer {
+	c := &committer{Pipeline: p, log: log, written: map[string]state.TopicPosition{}, counts: map[string]int{}, commits: make(chan commit), saves: make(chan *checkpoint, 1)}
 	for _, view := range p.options.Plan.Views {
 		c.written[view.Topic] = state.TopicPosition{ID: at[view.Topic].ID, Next: at.ends(view.Topic)}
 	}
@@ -113,7 +114,7 @@ func (c *committer) commit(ctx context.Context, next *commit) error {
 		if c.tally(next.txn.Outputs); len(next.streams) > 0 {
 			next.txn.More = c.drain(next.streams)
 		}
-		acknowledged, err := c.options.Log.Commit(ctx, next.txn)
+		acknowledged, err := c.log.Commit(ctx, next.txn)
 		if err != nil {
 			return err
 		}

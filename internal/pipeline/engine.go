@@ -117,8 +117,10 @@ func (e *engine) logErrors(o *output) {
 	o.failing, o.newError, o.loggedAt = true, "", time.Now()
 }
 
-func (e *engine) owner(epoch uint64) topic.Header {
-	return topic.Header{Name: ownerHeader, Value: strconv.AppendUint([]byte(e.plan.Name+"/"), epoch, 10)}
+func (e *engine) owner(epoch uint64) topic.Header { return ownerOf(e.plan.Name, epoch) }
+
+func ownerOf(pipeline string, epoch uint64) topic.Header {
+	return topic.Header{Name: ownerHeader, Value: strconv.AppendUint([]byte(pipeline+"/"), epoch, 10)}
 }
 
 func (e *engine) spines() map[string][]*arrange.Spine {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"viewd/internal/topic"
 )
@@ -123,7 +124,7 @@ func (l *memLog) Describe(_ context.Context, name string) (topic.Description, er
 	if t == nil {
 		return topic.Description{}, topic.ErrUnknownTopic
 	}
-	description := topic.Description{ID: t.id, Compacted: t.compacted}
+	description := topic.Description{ID: t.id, Compacted: t.compacted, TombstoneLife: 24 * time.Hour}
 	for _, p := range t.partitions {
 		description.Partitions = append(description.Partitions, topic.Bounds{Start: p.start, Stable: p.end(), End: p.end()})
 	}
@@ -146,6 +147,15 @@ func (l *memLog) Claim(context.Context) error {
 		return topic.ErrFenced
 	}
 	l.owner, l.claimed, l.settled = l, true, true
+	return nil
+}
+
+func (l *memLog) Confirm(context.Context) error {
+	l.Lock()
+	defer l.Unlock()
+	if l.owner != l {
+		return topic.ErrFenced
+	}
 	return nil
 }
 

@@ -6,7 +6,9 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +49,9 @@ type Pipeline struct {
 	options Options
 	metrics *metrics
 	ready   atomic.Bool
+	phase   phaseMeter
+	// expired counts, by topic, the starts since the pipeline was last ready that may have missed tombstones.
+	expired map[string]int
 
 	// What tests vary.
 	tune         func(*dataflow.Config)
@@ -63,16 +68,19 @@ const (
 	defaultEpochBytes = 32 << 20
 	// shutdownGrace is how long a last commit may take, and is within Kubernetes' default of 30 s.
 	shutdownGrace = 20 * time.Second
+	// maxRereads is how often in a row a topic is read again for the sake of its tombstones.
+	maxRereads = 3
 )
 
-// errTopicsChanged ends a run whose topics were recreated or gained partitions.
-var errTopicsChanged = errors.New("a topic was recreated, gained partitions or has a new max.message.bytes")
+// errTopicsChanged ends a run whose topics are not as it took them to be. The next start judges them.
+var errTopicsChanged = errors.New("a topic has changed")
 
 // New returns a pipeline that has not started.
 func New(options Options) *Pipeline {
 	return &Pipeline{
 		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
-		now: time.Now, epochBytes: EpochBytes(options.Memory), pieceBytes: defaultPieceBytes, overlapGrace: 2 * time.Second, watchEvery: 15 * time.Second, restartDelay: 100 * time.Millisecond,
+		now: time.Now, epochBytes: EpochBytes(options.Memory), pieceBytes: defaultPieceBytes, overlapGrace: 2 * time.Second, watchEvery: 10 * time.Second, restartDelay: 100 * time.Millisecond,
+		expired: map[string]int{},
 	}
 }
 
@@ -85,12 +93,24 @@ func (p *Pipeline) Ready() bool { return p.ready.Load() }
 // Run runs until ctx ends, and then commits, takes a checkpoint and returns nil. It
 // returns an error if it cannot go on, which wraps topic.ErrFenced if it was replaced.
 func (p *Pipeline) Run(ctx context.Context) error {
+	logging, stopLogging := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer stopLogging()
+	background.Go(func() { p.logPhases(logging) })
+
 	for delay := p.restartDelay; ; delay = min(2*delay, 5*time.Second) {
 		err := p.runOnce(ctx)
 		if p.ready.Swap(false) {
 			delay = p.restartDelay
+			clear(p.expired)
 		}
-		again := errors.Is(err, topic.ErrUnsettled) || errors.Is(err, errTopicsChanged)
+		again := mended(err)
+		if gone, ok := errors.AsType[*expiredError](err); ok {
+			if p.expired[gone.topic]++; p.expired[gone.topic] > maxRereads {
+				return fmt.Errorf("%w; raise its delete.retention.ms above the time that it takes to read it", err)
+			}
+		}
 		switch {
 		case ctx.Err() != nil && (again || errors.Is(err, context.Canceled)):
 			p.options.Logger.Warn("stopped without a last commit; the next start carries on from the one before", "cause", err)
@@ -107,6 +127,12 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		case <-time.After(delay):
 		}
 	}
+}
+
+// mended reports whether a new start either gets past an error, or can say what is wrong.
+func mended(err error) bool {
+	return errors.Is(err, topic.ErrUnsettled) || errors.Is(err, topic.ErrOutOfRange) || errors.Is(err, topic.ErrUnknownTopic) ||
+		errors.Is(err, errTopicsChanged) || errors.As(err, new(*expiredError))
 }
 
 func (p *Pipeline) runOnce(ctx context.Context) (err error) {

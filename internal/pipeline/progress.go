@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,12 +34,18 @@ type inputProgress struct {
 	ID    string  `json:"id"`
 	First []int64 `json:"first"`
 	Next  []int64 `json:"next"`
+	// Reset is the epoch of the topic's last reset. No checkpoint from before it is believed.
+	Reset uint64 `json:"reset,omitempty"`
+	// SkipRemoved, which only a reset sets, lets the next start move First past what retention has removed.
+	SkipRemoved bool `json:"skip_removed,omitempty"`
 }
 
 // outputProgress is what must stay the same for a topic's records to correct each other.
 type outputProgress struct {
 	ID         string   `json:"id"`
 	Partitions int      `json:"partitions"`
+	First      []int64  `json:"first"`           // null after a reset, for the next start to find
+	Reset      uint64   `json:"reset,omitempty"` // as an input's
 	Envelope   string   `json:"envelope"`
 	Key        []string `json:"key"`                  // null for a view without one
 	Format     string   `json:"format,omitempty"`     // empty for JSON
@@ -92,7 +96,8 @@ func (o outputProgress) sameShape(other outputProgress) bool {
 func progressTopic(pipeline string) string { return TransactionalID(pipeline) + ".progress" }
 
 func (p *progress) clone() progress {
-	clone := progress{progressVersion, p.Epoch, p.Clock, map[string]inputProgress{}, map[string]outputProgress{}, p.Plan}
+	clone := *p
+	clone.Version, clone.Inputs, clone.Outputs = progressVersion, map[string]inputProgress{}, map[string]outputProgress{}
 	maps.Copy(clone.Inputs, p.Inputs)
 	maps.Copy(clone.Outputs, p.Outputs)
 	return clone
@@ -109,69 +114,8 @@ func (p *progress) next(partition topic.Partition) int64 {
 // sameTopics reports whether committing other after p would say nothing new.
 func (p *progress) sameTopics(other *progress) bool {
 	return p.Plan.equal(&other.Plan) && maps.EqualFunc(p.Inputs, other.Inputs, func(a, b inputProgress) bool {
-		return a.ID == b.ID && slices.Equal(a.Next, b.Next)
+		return a.ID == b.ID && slices.Equal(a.First, b.First) && slices.Equal(a.Next, b.Next) && a.SkipRemoved == b.SkipRemoved
 	}) && maps.EqualFunc(p.Outputs, other.Outputs, func(a, b outputProgress) bool {
-		return a.ID == b.ID && a.Partitions == b.Partitions && a.sameShape(b) && a.Avro == b.Avro
+		return a.ID == b.ID && a.Partitions == b.Partitions && slices.Equal(a.First, b.First) && a.sameShape(b) && a.Avro == b.Avro
 	})
-}
-
-// readProgress returns the last committed record, or the zero one. It reads the end of
-// the topic, and further back only while all that it finds there was aborted.
-func readProgress(ctx context.Context, log topic.Log, name string, bounds topic.Bounds) (progress, error) {
-	var last []byte
-	for reach, from := int64(64), bounds.End; last == nil && from > bounds.Start; reach *= 16 {
-		from = max(bounds.Start, bounds.End-reach)
-		partition := topic.Partition{Topic: name}
-		err := readRange(ctx, log, topic.Offsets{partition: from}, topic.Offsets{partition: bounds.End}, func(_ topic.Partition, m *topic.Message) error {
-			if string(m.Key) != progressKey || len(m.Value) == 0 {
-				return fmt.Errorf("topic %s holds a record that viewd did not write, at offset %d", name, m.Offset)
-			}
-			last = append(last[:0], m.Value...)
-			return nil
-		})
-		if err != nil {
-			return progress{}, err
-		}
-	}
-	var p progress
-	if last == nil {
-		return p, nil
-	}
-	err := json.Unmarshal(last, &p)
-	switch {
-	case p.Version > progressVersion:
-		return p, fmt.Errorf("the progress record in topic %s has version %d, and this viewd reads version %d; use the viewd that wrote it", name, p.Version, progressVersion)
-	case err != nil:
-		return p, fmt.Errorf("cannot read the progress record in topic %s: %w", name, err)
-	}
-	return p, nil
-}
-
-// readRange visits the committed messages of some partitions, up to an offset in each.
-func readRange(ctx context.Context, log topic.Log, from, to topic.Offsets, visit func(topic.Partition, *topic.Message) error) error {
-	unread := maps.Clone(from)
-	maps.DeleteFunc(unread, func(p topic.Partition, offset int64) bool { return offset >= to[p] })
-	if len(unread) == 0 {
-		return nil
-	}
-	reader := log.Read(maps.Clone(unread))
-	defer reader.Close()
-	for len(unread) > 0 {
-		fetch, err := reader.Next(ctx)
-		if err != nil {
-			return err
-		}
-		for _, chunk := range fetch.Chunks {
-			for i := 0; i < len(chunk.Messages) && chunk.Messages[i].Offset < to[chunk.Partition] && err == nil; i++ {
-				err = visit(chunk.Partition, &chunk.Messages[i])
-			}
-			if chunk.Next >= to[chunk.Partition] {
-				delete(unread, chunk.Partition)
-			}
-		}
-		if fetch.Release(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"encoding/json"
 	"maps"
 	"time"
 
@@ -40,7 +39,9 @@ func (r *run) transaction() (commit, error) {
 	next := r.progress.clone()
 	next.Epoch = r.committed.Epoch + 1
 	for name, position := range r.inputPositions() {
-		next.Inputs[name] = inputProgress{position.ID, next.Inputs[name].First, position.Next}
+		entry := next.Inputs[name]
+		entry.Next = position.Next
+		next.Inputs[name] = entry
 	}
 	owner := r.engine.owner(next.Epoch)
 	headers := topic.EncodeHeaders(owner)
@@ -78,13 +79,9 @@ func (r *run) transaction() (commit, error) {
 	}
 
 	next.Clock = r.engine.clock
-	encoded, err := json.Marshal(next)
-	if err != nil {
-		panic(err) // it is only numbers, strings and a time of this era
-	}
 	record := newRecords(progressTopic(r.options.Plan.Name))
 	record.Partitions = 1
-	record.Add([]byte(progressKey), encoded)
+	record.Add([]byte(progressKey), next.encode())
 	c.txn.Outputs, c.caughtUp, r.committed = append(c.txn.Outputs, record), r.stopping == nil, next
 	return c, nil
 }
@@ -111,6 +108,6 @@ func (r *run) checkpoint() *checkpoint {
 	}
 	return &checkpoint{r.engine.snapshot(), state.Position{
 		HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch, Clock: r.engine.clock,
-		Inputs: r.inputPositions(), Outputs: maps.Clone(r.unreconciled),
+		Inputs: r.inputPositions(), Outputs: maps.Clone(r.unreconciled), CaughtUp: r.caughtUp(),
 	}}
 }

@@ -23,8 +23,10 @@ const (
 // run is a pipeline from one claim of its transactional id until it stops or must claim again.
 type run struct {
 	*Pipeline
-	topics   topics
+	survey
 	bound    *plan.Pipeline // the plan, with its views' destinations
+	guard    *guard
+	fresh    *freshness
 	engine   *engine
 	hashSeed uint64
 	backlog  *backlog
@@ -33,8 +35,7 @@ type run struct {
 
 	rebuilt rebuilt
 
-	committed progress // as of the last transaction that was handed to the writer
-	progress  progress // the entries of the next, but for its offsets
+	progress progress // the entries of the next record, but for its offsets
 	// unreconciled has, for each view that has not published since the start, the point
 	// in its topic from which it owes.
 	unreconciled map[string]state.TopicPosition
@@ -78,18 +79,19 @@ func (r *run) run(stop context.Context) error {
 	defer interrupt()
 	defer context.AfterFunc(stop, interrupt)()
 	background.Go(func() {
-		if err := r.topics.watch(ctx, r.options.Log, r.watchEvery); err != nil {
+		if err := r.guard.watch(ctx, r.watchEvery, r.fresh); err != nil {
 			cancel(err)
 		}
 	})
 
-	r.reader = r.options.Log.Read(r.backlog.applied())
+	r.reader = checkedLog{r.options.Log, r.fresh.check}.Read(r.backlog.applied())
 	defer r.reader.Close()
 	defer r.backlog.close()
-	r.writer = startCommitter(ctx, r.Pipeline, r.topics, cancel)
+	r.writer = startCommitter(ctx, r.Pipeline, r.guard, r.topics, cancel)
 	if !r.rebuilt.any { // or else the first commit is checkpointed, so that a crash does not repeat the work
 		r.lastCheckpoint = time.Now()
 	}
+	r.phase.begin(phaseCatchingUp, "offsets", r.backlog.behind())
 
 	err := r.guardedLoop(ctx, fetching)
 	if r.publishable && r.unsaved && ctx.Err() == nil {
@@ -191,12 +193,16 @@ func (r *run) epoch() error {
 		r.stopping = errors.New(outcome.Stop.Error() + "; to pass over bad messages, give the table on_error = 'dead_letter'")
 	}
 	r.metrics.countInput(chunks, outcome.Applied)
-	r.backlog.advance(held, outcome.Applied)
+	r.phase.add(phaseCatchingUp, r.backlog.advance(held, outcome.Applied))
+	r.fresh.applied(r.backlog.inputs)
 	if err != nil {
 		return err
 	}
 
 	if r.publishable = r.backlog.consistent() && r.backlog.caughtUp(); r.publishable {
+		if r.phase.current().Name == phaseCatchingUp {
+			r.phase.begin(phasePublishing, "records", 0)
+		}
 		next, err := r.transaction()
 		if err != nil {
 			r.publishable = false // a checkpoint would take the debt as settled
@@ -213,6 +219,18 @@ func (r *run) epoch() error {
 		return r.stopping
 	}
 	return nil
+}
+
+// caughtUp is a checkpoint's state.Position.CaughtUp.
+func (r *run) caughtUp() map[string]time.Time {
+	times := r.fresh.caughtUp()
+	for _, view := range r.planned.Views {
+		// What follows this run's own records was written after it last knew that it was the owner.
+		if _, owes := r.unreconciled[view.Topic]; !owes && r.topics[view.Topic].Compacted {
+			times[view.Topic] = *r.guard.owned.Load()
+		}
+	}
+	return times
 }
 
 func (r *run) keepDeadLetters(all []*ingest.BadMessage) error {

@@ -133,7 +133,7 @@ func TestStartRefusesTopicsThatTellAnotherStory(t *testing.T) {
 	}{
 		"recreated input":      {sumSQL, sumSQL, func(s scenario) { s.create("b", 1, false); s.first("b").slots = make([]slot, 9) }, "b was recreated"},
 		"truncated input":      {sumSQL, sumSQL, func(s scenario) { s.first("b").slots = nil }, "b was recreated"},
-		"keyed input grows":    {sumSQL, sumSQL, func(s scenario) { s.grow("a") }, "from 1 to 2 partitions"},
+		"keyed input grows":    {sumSQL, sumSQL, func(s scenario) { s.put("a", `{"id":1}`); s.grow("a") }, "from 1 to 2 partitions"},
 		"input retention":      {sumSQL, sumSQL, func(s scenario) { s.first("b").start = 2 }, "retention removed offsets 0 to 1 of topic b"},
 		"diff retention":       {diffSQL, diffSQL, func(s scenario) { s.first("v").start = 1 }, "retention removed offsets 0 to 0 of topic v"},
 		"compacted diff topic": {diffSQL, diffSQL, func(s scenario) { s.topics["v"].compacted = true }, "is compacted"},
@@ -219,7 +219,7 @@ func TestTopicsThatGainIDsAreTheSameTopics(t *testing.T) {
 func TestProgressIsFoundBehindAbortsAndItsClockNeverGoesBack(t *testing.T) {
 	s := newScenario(t)
 	s.create("viewd.p.progress", 1, true)
-	s.first("viewd.p.progress").add(message("progress", `{"version":1,"epoch":41,"clock":"2999-01-01T00:00:00Z"}`), false)
+	s.first("viewd.p.progress").add(message("progress", string(sealed([]byte(`{"version":1,"epoch":41,"clock":"2999-01-01T00:00:00Z"`)))), false)
 	for range 200 {
 		s.first("viewd.p.progress").skip()
 	}

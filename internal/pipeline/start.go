@@ -1,165 +1,198 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"viewd/internal/plan"
 	"viewd/internal/topic"
 	"viewd/state"
 )
 
-// startOver is the way out where the topics no longer tell the story that was published.
-const startOver = "to start over from what the topics hold now, give the pipeline a new name and its views new topics"
-
 // start is the one way to start. It never assumes that reading the input again gives
 // the same history, only that the topics say what was published.
 func (p *Pipeline) start(ctx context.Context) (*run, error) {
-	log, planned := p.options.Log, p.options.Plan
-	// A mistaken plan must fail before it fences a pipeline that works.
-	if err := checkInputs(ctx, log, planned); err != nil {
+	p.phase.begin(phaseClaiming, "", 0)
+	r := &run{Pipeline: p, fresh: newFreshness(p.now), unreconciled: map[string]state.TopicPosition{}}
+	claimedAt := p.now()
+	if err := r.claim(ctx); err != nil {
 		return nil, err
 	}
-	destinations, err := p.registerSchemas(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, spec := range writtenTopics(planned) {
-		if err := log.Create(ctx, spec); err != nil {
-			return nil, err
-		}
-	}
-	// The previous owner's last transaction is settled from here on.
-	if err := log.Claim(ctx); err != nil {
-		return nil, err
-	}
+	r.guard, r.progress = newGuard(p, r.topics, claimedAt), r.committed.clone()
 
-	r := &run{Pipeline: p, unreconciled: map[string]state.TopicPosition{}}
-	if r.topics, err = describeTopics(ctx, log, planned); err != nil {
-		return nil, err
-	}
-	r.bind(destinations)
-	name := progressTopic(planned.Name)
-	if r.committed, err = readProgress(ctx, log, name, r.topics[name].Partitions[0]); err != nil {
-		return nil, err
-	}
-	r.progress = r.committed.clone()
-	checkpoint, err := r.openEngine(ctx, nil)
+	p.phase.begin(phaseLoading, "", 0)
+	checkpoint, err := r.openEngine(ctx, r.doubts())
 	if err != nil {
 		return nil, err
+	}
+	if losses := r.lostHistory(&checkpoint); len(losses) > 0 {
+		return nil, joinLosses(losses)
 	}
 	r.engine.advanceClock(r.committed.Clock)
 	r.engine.advanceClock(checkpoint.Clock)
-	r.backlog = newBacklog(p.overlapGrace, p.epochBytes)
-	for _, table := range planned.Tables {
-		if err := r.planInput(table, checkpoint.Inputs[table.Topic].Next); err != nil {
-			return nil, err
-		}
+
+	if err := r.observeOutputs(ctx, &checkpoint, claimedAt); err != nil {
+		return nil, err
 	}
-	for _, o := range r.engine.outputs {
-		if err := r.observeOutput(ctx, o, checkpoint.Outputs[o.Plan.Topic].Next); err != nil {
+	r.backlog = newBacklog(p.overlapGrace, p.epochBytes)
+	for _, table := range r.planned.Tables {
+		if err := r.planInput(table, &checkpoint, claimedAt); err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
 }
 
-// reaches reports whether a topic is the one that had this id, and these offsets.
-func (t topics) reaches(name, id string, next []int64) bool {
-	ends := t.ends(name)
-	for i, offset := range next {
-		if i >= len(ends) || offset > ends[i] {
-			return false
+func joinLosses(losses []Loss) error {
+	all := make([]error, len(losses))
+	for i, loss := range losses {
+		all[i] = loss
+	}
+	return errors.Join(all...)
+}
+
+// claim takes the transactional id, and a survey that no other process can outdate
+// without fencing this one.
+func (r *run) claim(ctx context.Context) error {
+	log, planned := r.options.Log, r.options.Plan
+	// A mistaken plan must fail before it fences a pipeline that works.
+	if err := checkInputs(ctx, log, planned); err != nil {
+		return err
+	}
+	if err := r.takeSurvey(ctx, false); err != nil {
+		return err
+	}
+	destinations, err := r.registerSchemas(ctx)
+	if err != nil {
+		return err
+	}
+	for _, spec := range writtenTopics(planned) {
+		if err := log.Create(ctx, spec); err != nil {
+			return err
 		}
 	}
-	return sameID(id, t[name].ID)
+	// The previous owner's last transaction is settled from here on.
+	if err := log.Claim(ctx); err != nil {
+		return err
+	}
+	if err := r.takeSurvey(ctx, true); err != nil {
+		return err
+	}
+	r.bind(destinations)
+	return nil
+}
+
+func (r *run) takeSurvey(ctx context.Context, claimed bool) (err error) {
+	if r.survey, err = takeSurvey(ctx, r.options.Log, r.options.Plan, claimed); err != nil {
+		return err
+	}
+	for name, description := range r.topics {
+		if claimed && len(description.Partitions) == 0 {
+			return fmt.Errorf("%w: %s is gone", errTopicsChanged, name)
+		}
+	}
+	return errors.Join(r.refusals()...)
+}
+
+// doubts adds what this process has found out to what the survey holds against the checkpoint.
+func (r *run) doubts() distrust {
+	reasons := distrust{}
+	if r.options.Store != nil {
+		checkpoint, _ := r.options.Store.Position()
+		reasons = r.distrusted(&checkpoint)
+	}
+	for name := range r.expired {
+		reasons[name] = "tombstones that came after the checkpoint may be gone"
+	}
+	return reasons
 }
 
 // planInput decides where a table's topic is read from, and how far before anything is published.
-func (r *run) planInput(table *plan.Table, checkpointed []int64) error {
-	name, description := table.Topic, r.topics[table.Topic]
-	committed, known := r.committed.Inputs[name]
-	switch {
-	case known && !r.topics.reaches(name, committed.ID, committed.Next):
-		return fmt.Errorf("the input topic %s was recreated after the views were published from it; %s", name, startOver)
-	case known && table.Envelope.Keyed() && len(description.Partitions) != len(committed.Next):
-		return fmt.Errorf("the input topic %s of table %q went from %d to %d partitions, so a key's messages are no longer in order; %s",
-			name, table.Name, len(committed.Next), len(description.Partitions), startOver)
-	}
-	first := r.topics.starts(name)
-	copy(first, committed.First)
-	r.progress.Inputs[name] = inputProgress{ID: description.ID, First: first}
+func (r *run) planInput(table *plan.Table, checkpoint *state.Position, describedAt time.Time) error {
+	name, description, keyed := table.Topic, r.topics[table.Topic], table.Envelope.Keyed()
+	first, checkpointed := r.inputFirst(name), checkpoint.Inputs[name].Next
+	r.progress.Inputs[name] = inputProgress{ID: description.ID, First: first, Reset: r.committed.Inputs[name].Reset}
 
+	from := slices.Clone(first)
+	copy(from, checkpointed)
 	for i, bounds := range description.Partitions {
-		from := first[i]
-		if i < len(checkpointed) {
-			from = checkpointed[i]
-		}
-		if from < bounds.Start && !description.Compacted {
-			return fmt.Errorf("retention removed offsets %d to %d of topic %s, partition %d, which table %q needs; restore the state folder, or else, %s",
-				from, bounds.Start-1, name, i, table.Name, startOver)
-		}
-		if from < bounds.Start && i < len(checkpointed) {
-			r.options.Logger.Warn("the topic now starts after the checkpoint; if retention, and not compaction, removed the messages between, remove the state folder to rebuild",
-				"topic", name, "partition", i, "checkpoint", from, "start", bounds.Start)
-		}
 		partition := topic.Partition{Topic: name, Index: int32(i)}
+		floor := max(r.committed.next(partition), r.rebuilt.floors[partition])
+		if from[i] < bounds.Start && keyed { // a hole that compaction left, as in backlog.advance
+			floor = max(floor, bounds.Stable)
+		}
 		r.engine.tables.NotePartition(partition)
-		r.backlog.add(partition, max(from, bounds.Start), max(r.committed.next(partition), r.rebuilt.floors[partition]), bounds.Stable, table.Envelope.Keyed())
+		r.backlog.add(partition, max(from[i], bounds.Start), floor, bounds.Stable, keyed)
+	}
+	if !keyed {
+		return nil
+	}
+	return r.fresh.follow(name, description, describedAt, checkpointed, checkpoint.CaughtUp[name])
+}
+
+// observeOutputs reads what the views' topics have received since the checkpoint, or ever.
+func (r *run) observeOutputs(ctx context.Context, checkpoint *state.Position, describedAt time.Time) error {
+	var total int64
+	for _, view := range r.bound.Views {
+		name, entry := view.Topic, r.outputEntry(view)
+		if committed, known := r.knownOutput(name); known && r.topics.used(name) {
+			if err := entry.Avro.checkIDs(committed.Avro, view); err != nil {
+				return err
+			}
+		}
+		from := slices.Clone(entry.First)
+		copy(from, checkpoint.Outputs[name].Next)
+		for i, bounds := range r.topics[name].Partitions {
+			from[i] = max(from[i], bounds.Start)
+			total += bounds.End - from[i]
+		}
+		r.progress.Outputs[name], r.unreconciled[name] = entry, state.TopicPosition{ID: entry.ID, Next: from}
+	}
+	r.phase.begin(phaseReading, "offsets", total)
+	for _, o := range r.engine.outputs {
+		name := o.Plan.Topic
+		if err := r.fresh.follow(name, r.topics[name], describedAt, checkpoint.Outputs[name].Next, checkpoint.CaughtUp[name]); err != nil {
+			return err
+		}
+		if err := r.observeOutput(ctx, o); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// observeOutput reads what a view's topic has received since the checkpoint, or ever.
-func (r *run) observeOutput(ctx context.Context, o *output, checkpointed []int64) error {
-	view, name, description := o.Plan, o.Plan.Topic, r.topics[o.Plan.Topic]
-	entry := shapeOf(view)
-	entry.ID, entry.Partitions = description.ID, len(description.Partitions)
-	committed, known := r.committed.Outputs[name]
-	if known = known && sameID(committed.ID, entry.ID); known {
-		entry.Partitions = committed.Partitions
-	}
-	switch used := slices.Max(r.topics.ends(name)) > 0; {
-	case description.Compacted && !view.Envelope.Keyed():
-		return fmt.Errorf("view %q writes %s records, but its topic %s is compacted, which would drop all but a key's last; give the view a new topic", view.Name, view.Envelope, name)
-	case known && used && !entry.sameShape(committed):
-		return fmt.Errorf("topic %s holds %s, and view %q now has %s; give the view a new topic", name, committed.shape(), view.Name, entry.shape())
-	case known && used:
-		if err := entry.Avro.checkIDs(committed.Avro, view); err != nil {
-			return err
-		}
-	}
-	r.progress.Outputs[name] = entry
-
-	baseline := make([]int64, len(description.Partitions))
-	copy(baseline, checkpointed)
+func (r *run) observeOutput(ctx context.Context, o *output) error {
+	view, name := o.Plan, o.Plan.Topic
 	from, to := topic.Offsets{}, topic.Offsets{}
-	// A lost upsert is merely written again, and compaction spares each key's last event.
-	// Any other record that is lost would be counted twice.
-	mayLose := view.Envelope == plan.Upsert || description.Compacted
-	for i, bounds := range description.Partitions {
-		if known && baseline[i] < bounds.Start && !mayLose {
-			return fmt.Errorf("retention removed offsets %d to %d of topic %s, partition %d, so what view %q has published is unknown; give the view a new topic",
-				baseline[i], bounds.Start-1, name, i, view.Name)
-		}
+	for i, bounds := range r.topics[name].Partitions {
 		partition := topic.Partition{Topic: name, Index: int32(i)}
-		from[partition], to[partition] = max(baseline[i], bounds.Start), bounds.End
+		from[partition], to[partition] = r.unreconciled[name].Next[i], bounds.End
 	}
-	r.unreconciled[name] = state.TopicPosition{ID: description.ID, Next: baseline}
-
-	owner := []byte(r.options.Plan.Name + "/")
-	return readRange(ctx, r.options.Log, from, to, func(p topic.Partition, m *topic.Message) error {
+	reached, refusal := maps.Clone(from), r.unlessEmpty(view)
+	log := checkedLog{r.options.Log, func(chunks []topic.Chunk) error {
+		for _, chunk := range chunks {
+			r.phase.add(phaseReading, chunk.Next-reached[chunk.Partition])
+			reached[chunk.Partition] = chunk.Next
+		}
+		return r.fresh.check(chunks)
+	}}
+	return readRange(ctx, log, from, to, func(p topic.Partition, m *topic.Message) error {
 		cause := "it was not written by this pipeline"
-		if bytes.HasPrefix(m.Headers.Get(ownerHeader), owner) {
+		if ownedBy(m, r.planned.Name) {
+			if refusal != nil {
+				return refusal
+			}
 			err := o.Observe(m)
 			if err == nil {
 				return nil
 			}
 			cause = err.Error()
 		}
-		return fmt.Errorf("view %q will not write to topic %s because of the record at partition %d, offset %d: %s; give the view a topic of its own",
-			view.Name, name, p.Index, m.Offset, cause)
+		return fmt.Errorf("view %q will not write to topic %s because of the record at partition %d, offset %d: %s; "+
+			"give the view a topic of its own, or delete this one and viewd fills it again", view.Name, name, p.Index, m.Offset, cause)
 	})
 }

@@ -5,6 +5,7 @@ package topic
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // Errors that a Log wraps, for callers to tell apart with errors.Is.
@@ -41,6 +42,10 @@ type Description struct {
 	ID         string // changes when the topic is recreated; empty if the broker has none
 	Compacted  bool
 	Partitions []Bounds
+	// AlsoDeletes is set where retention applies to a compacted topic, as it does to any other.
+	AlsoDeletes bool
+	// TombstoneLife is how long compaction spares a tombstone: delete.retention.ms.
+	TombstoneLife time.Duration
 	// MessageLimit is max.message.bytes, the size of the largest batch that it takes; 0 if the broker does not say.
 	MessageLimit int
 }
@@ -55,7 +60,7 @@ type Spec struct {
 }
 
 // Log is a cluster of topics, as one pipeline sees it. Its methods wait out
-// passing failures, and may be called concurrently, except Claim and Commit.
+// passing failures, and may be called concurrently, except Claim, Confirm and Commit.
 type Log interface {
 	// Describe reports a topic's present state, or ErrUnknownTopic.
 	Describe(ctx context.Context, name string) (Description, error)
@@ -67,6 +72,9 @@ type Log interface {
 	// and settles that owner's open transaction. Only the first call is
 	// unconditional: later ones give ErrFenced if someone else claimed it since.
 	Claim(ctx context.Context) error
+	// Confirm checks, without writing, that the claim still holds. It gives ErrFenced or
+	// ErrUnsettled if not, and nil where it cannot tell.
+	Confirm(ctx context.Context) error
 	// Commit writes one transaction. It returns the offset after the last record
 	// that it wrote to each partition. An error of txn.More is returned, and nothing is committed.
 	Commit(ctx context.Context, txn Transaction) (Offsets, error)
