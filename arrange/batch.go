@@ -155,6 +155,9 @@ func (b *Batch) Size() int {
 	return b.blockBytes + b.indexBytes()
 }
 
+// Memory is the part of Size that has not been spilled.
+func (b *Batch) Memory() int { return b.residentBytes() + b.indexBytes() }
+
 // indexBytes is the part of the batch that never leaves memory.
 func (b *Batch) indexBytes() int { return 8*len(b.filter) + blockOverhead*len(b.blocks) }
 

@@ -30,7 +30,7 @@ func (p *Publisher) Observe(message *topic.Message) error {
 	if p.view.Envelope.Keyed() {
 		entry, err := p.observer.published(message)
 		if err == nil {
-			p.observations().add(message.Key, entry, 1)
+			p.observed.add(message.Key, entry, 1)
 		}
 		return err
 	}
@@ -42,21 +42,13 @@ func (p *Publisher) Observe(message *topic.Message) error {
 	}
 	if err == nil {
 		p.observer.entry = row.Append(p.observer.entry[:0], message.Key)
-		p.observations().add(subject, p.observer.entry, -diff)
+		p.observed.add(subject, p.observer.entry, -diff)
 	}
 	return err
 }
 
-func (p *Publisher) observations() *runs {
-	if p.observed == nil {
-		p.observed = p.newRuns()
-		p.observed.superseding = p.view.Envelope.Keyed()
-	}
-	return p.observed
-}
-
 // Reconciling reports whether observed records have yet to be set against what is owed.
-func (p *Publisher) Reconciling() bool { return p.observed != nil }
+func (p *Publisher) Reconciling() bool { return !p.observed.empty() }
 
 // published returns the entry for a record of an upsert or Debezium topic.
 func (o *observer) published(message *topic.Message) (entry []byte, err error) {

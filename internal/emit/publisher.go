@@ -31,40 +31,73 @@ type Publisher struct {
 	source Source
 	pool   workers.Pool
 	hash   arrange.Hash
+	budget *arrange.Budget
 
 	owed []*arrange.Spine
-	// whole is set while the debt is all of the view. The owed spines then borrow the
-	// view's own batches, so a backfill is not merged and stored twice.
+	// whole is set while the debt is all of the view. The owed spines then stay empty, so
+	// that a backfill is not merged and stored twice.
 	whole, accrued bool
-	observed       *runs // nil until a record is
+	observed       *history
 	observer       observer
 	idle           *Stream
-	runBytes       int // what tests vary
+	lent           *loan // to the last stream that was handed out
 }
 
 // New returns the publisher of a view whose topic is empty, or has yet to be observed.
-// hash is the one that orders the source's batches.
-func New(view *plan.View, source Source, pool workers.Pool, hash arrange.Hash) *Publisher {
-	p := &Publisher{view: view, source: source, pool: pool, hash: hash, observer: observer{writer: newWriter(view)}, idle: newStream(view, pool), runBytes: runBytes}
-	for range pool.Count {
-		p.owed = append(p.owed, new(arrange.Spine))
+// hash is the one that orders the source's batches. budget may be nil.
+func New(view *plan.View, source Source, pool workers.Pool, hash arrange.Hash, budget *arrange.Budget) *Publisher {
+	p := &Publisher{
+		view: view, source: source, pool: pool, hash: hash, budget: budget, idle: newStream(view, pool), lent: new(loan),
+		observed: newHistory(budget, hash, view.Envelope.Keyed()), observer: observer{writer: newWriter(view)},
 	}
+	for range pool.Count {
+		p.owed = append(p.owed, budget.NewSpine())
+	}
+	budget.Meter(p.lentSize)
 	return p
 }
 
 // Owed returns each worker's share of the unpublished changes, for checkpoints.
-func (p *Publisher) Owed() []*arrange.Spine { return p.owed }
+func (p *Publisher) Owed() []*arrange.Spine {
+	if !p.whole {
+		return p.owed
+	}
+	borrowed := make([]*arrange.Spine, len(p.owed))
+	for worker := range borrowed {
+		borrowed[worker] = new(arrange.Spine)
+		for _, batch := range p.source.Rows(worker) {
+			borrowed[worker].Insert(batch)
+		}
+	}
+	return borrowed
+}
+
+func (p *Publisher) rows() (all []*arrange.Batch) {
+	for worker := range p.owed {
+		all = append(all, p.source.Rows(worker)...)
+	}
+	return all
+}
+
+// lentSize is the memory of the batches that only a stream still holds.
+func (p *Publisher) lentSize() (size int) {
+	if lent := p.lent.batches.Load(); lent != nil {
+		own := p.rows()
+		for _, batch := range *lent {
+			if !slices.Contains(own, batch) {
+				size += batch.Memory()
+			}
+		}
+	}
+	return size
+}
 
 // Accrue adds the last epoch's changes to what is owed.
 func (p *Publisher) Accrue(epoch uint64) {
 	if !p.accrued {
 		p.accrued, p.whole = true, p.whole || p.beganEmpty()
 	}
-	if p.observed != nil {
-		p.observed.finish() // gives back the memory that sorting took
-	}
-	if p.whole {
-		p.oweRows()
+	if p.observed.batches(); p.whole {
 		return
 	}
 	for worker, owed := range p.owed {
@@ -88,17 +121,16 @@ func (p *Publisher) beganEmpty() bool {
 // Forget drops what was observed, and owes all of the view. The topic must then be
 // observed from its beginning.
 func (p *Publisher) Forget() {
-	p.observed, p.whole = nil, true
-	p.oweRows()
+	p.clear()
+	p.whole = true
 }
 
-func (p *Publisher) oweRows() {
-	for worker, owed := range p.owed {
-		*owed = arrange.Spine{}
-		for _, batch := range p.source.Rows(worker) {
-			owed.Insert(batch)
-		}
+func (p *Publisher) clear() {
+	for _, owed := range p.owed {
+		owed.Clear()
 	}
+	p.observed.clear()
+	p.whole = false
 }
 
 // Publish returns the records that settle the debt, and takes it as settled: at most
@@ -121,22 +153,17 @@ func (p *Publisher) Publish(newRecords func() *topic.Records, room int) (first [
 		return first, nil, err
 	}
 	s.attach(newRecords)
-	p.idle = newStream(p.view, p.pool)
+	p.idle, p.lent = newStream(p.view, p.pool), s.lend()
 	return first, s, nil
 }
 
 // take moves the debt into the idle stream.
 func (p *Publisher) take() *Stream {
-	s := p.idle
-	s.records = 0
 	if p.Reconciling() {
-		s.compare(p.gatherEvidence())
+		p.idle.compare(p.gatherEvidence())
 	} else {
-		s.read(p.owed)
+		p.idle.read(p.Owed())
 	}
-	for _, owed := range p.owed {
-		*owed = arrange.Spine{}
-	}
-	p.observed, p.whole = nil, false
-	return s
+	p.clear()
+	return p.idle
 }

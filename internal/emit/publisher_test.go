@@ -43,8 +43,8 @@ func newRigOver(t *testing.T, table, view string) *rig {
 	config := dataflow.Config{Pool: workers.Pool{Count: 3, Eager: true}, Hash: arrange.SeededHash(1)}
 	r := &rig{t: t, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
 	r.flow = dataflow.New(planned, r.tables, config)
-	r.Publisher = New(planned.Views[0], r.flow.Views()[0], config.Pool, config.Hash)
-	r.runBytes = 3 * sortOverhead
+	r.Publisher = New(planned.Views[0], r.flow.Views()[0], config.Pool, config.Hash, config.Budget)
+	r.observed.leastPruned = 2
 	return r
 }
 

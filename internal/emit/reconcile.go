@@ -16,23 +16,24 @@ import (
 //
 // For an upsert or Debezium topic its keys are message keys, and its values these entries.
 const (
-	owedEntry      byte = iota // then the fields row and before, of a correction
-	standingEntry              // then the view's row, which has not changed since the debt began
-	publishedEntry             // then eight bytes that put later records first, and the record's row, if any
+	owedEntry       byte = iota // then the fields row and before, of a correction
+	standingEntry               // then the view's row, which has not changed since the debt began
+	publishedEntry              // then eight bytes that put later records first, and the record's row, if any
+	supersededEntry             // alone; see Supersede
 
 	publishedRowAt = 1 + 8
 )
 
 // gatherEvidence encodes what is owed, and returns it with what was observed.
 func (p *Publisher) gatherEvidence() []*arrange.Batch {
-	shares, records := make([][]*arrange.Batch, len(p.owed)), 0
-	for _, owed := range p.owed {
-		records += countRecords(owed.Batches())
+	spines, shares, records := p.Owed(), make([][]*arrange.Batch, len(p.owed)), 0
+	for _, spine := range spines {
+		records += countRecords(spine.Batches())
 	}
 	p.pool.Each(records, func(worker int) {
-		shares[worker] = p.encodeOwed(&p.idle.shares[worker].stored, p.owed[worker].Batches())
+		shares[worker] = p.encodeOwed(&p.idle.shares[worker].stored, spines[worker].Batches())
 	})
-	owed, observed := slices.Concat(shares...), p.observations().finish()
+	owed, observed := slices.Concat(shares...), p.observed.batches()
 	if p.whole || !p.view.Envelope.Keyed() {
 		return slices.Concat(owed, observed)
 	}
@@ -40,8 +41,7 @@ func (p *Publisher) gatherEvidence() []*arrange.Batch {
 }
 
 func (p *Publisher) encodeOwed(rows *storedRows, owed []*arrange.Batch) []*arrange.Batch {
-	encoded := p.newRuns()
-	encoded.limit = max(encoded.limit/len(p.owed), encoded.limit/8)
+	encoded := p.newSorter()
 	var entry []byte
 	rows.reset(owed)
 	for c, ok := rows.next(); ok; c, ok = rows.next() {
@@ -62,6 +62,7 @@ type comparison struct {
 	keyed           bool
 	worker, workers int
 	subject         []byte
+	superseded      bool // of the last correction
 }
 
 func (w *comparison) next() (correction, bool) {
@@ -87,7 +88,7 @@ func (w *comparison) next() (correction, bool) {
 
 // weigh reads a key's entries, given the first, and reports whether its topic lacks the view's row.
 func (w *comparison) weigh(entry []byte) (c correction, differs bool) {
-	c.key = w.subject
+	c.key, w.superseded = w.subject, false
 	owed, published := false, false
 	for count := int64(1); count != 0; entry, count = w.reader.NextCount() {
 		switch {
@@ -97,6 +98,8 @@ func (w *comparison) weigh(entry []byte) (c correction, differs bool) {
 			owed, c.row, c.before = true, after, before
 		case entry[0] == standingEntry && !owed:
 			c.row = entry[1:]
+		case entry[0] == supersededEntry:
+			w.superseded = true
 		case entry[0] == publishedEntry && !published:
 			if published, c.before = true, entry[publishedRowAt:]; len(c.before) == 0 {
 				c.before = nil

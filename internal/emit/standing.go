@@ -10,11 +10,8 @@ import (
 // It looks the keys up, so it costs what was observed. Only if some key cannot be read
 // back does it go through the view, and then it encodes little but the keys.
 func (p *Publisher) standingRows(observed, owed []*arrange.Batch) []*arrange.Batch {
-	finder := standingFinder{rows: storedRows{writer: newWriter(p.view)}, found: p.newRuns()}
-	for worker := range p.owed {
-		finder.view = append(finder.view, p.source.Rows(worker)...)
-	}
-	keys, sought := newKeyReader(p.view), p.newRuns()
+	finder := standingFinder{view: p.rows(), rows: storedRows{writer: newWriter(p.view)}, found: p.newSorter()}
+	keys, sought := newKeyReader(p.view), p.newSorter()
 	var unreadable hashSet
 	var seen, changed arrange.Reader
 	seen.Reset(observed)
@@ -39,7 +36,7 @@ func (p *Publisher) standingRows(observed, owed []*arrange.Batch) []*arrange.Bat
 type standingFinder struct {
 	view  []*arrange.Batch
 	rows  storedRows
-	found *runs
+	found *sorter
 	entry []byte
 }
 

@@ -3,6 +3,7 @@ package emit
 import (
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"viewd/arrange"
 	"viewd/internal/plan"
@@ -16,7 +17,20 @@ import (
 type Stream struct {
 	pool    workers.Pool
 	shares  []*share
-	records int // that it had to read at first
+	batches []*arrange.Batch
+	records int // in the batches
+	loan    *loan
+}
+
+// loan lists a stream's batches until it ends, for the memory budget.
+type loan struct {
+	batches atomic.Pointer[[]*arrange.Batch]
+}
+
+func (s *Stream) lend() *loan {
+	s.loan = new(loan)
+	s.loan.batches.Store(new(s.batches))
+	return s.loan
 }
 
 // corrections is a list that is read once. A correction is valid until the next is asked for.
@@ -45,13 +59,14 @@ func (s *Stream) read(owed []*arrange.Spine) {
 	for worker, share := range s.shares {
 		share.stored.reset(owed[worker].Batches())
 		share.unread = &share.stored
-		s.records += countRecords(owed[worker].Batches())
+		s.batches = append(s.batches, owed[worker].Batches()...)
 	}
+	s.records = countRecords(s.batches)
 }
 
 // compare starts on the differences in some evidence, of which each worker takes its stretch of hashes.
 func (s *Stream) compare(evidence []*arrange.Batch) {
-	s.records = countRecords(evidence)
+	s.batches, s.records = evidence, countRecords(evidence)
 	for worker, share := range s.shares {
 		first, remainder := bits.Div64(uint64(worker), 0, uint64(len(s.shares)))
 		c := &comparison{keyed: share.stored.replaces, worker: worker, workers: len(s.shares)}
@@ -77,6 +92,8 @@ func (s *Stream) detach() {
 	for _, share := range s.shares {
 		share.out = nil
 	}
+	clear(s.batches)
+	s.batches = s.batches[:0]
 }
 
 func (s *Stream) done() bool {
@@ -85,11 +102,15 @@ func (s *Stream) done() bool {
 
 // Next returns about room bytes of records, which must be some, in the memory of those
 // that it returned before. After the last it returns none.
-func (s *Stream) Next(room int) ([]*topic.Records, error) {
+func (s *Stream) Next(room int) (piece []*topic.Records, err error) {
+	defer arrange.Catch(&err)
 	for _, share := range s.shares {
 		share.out.Clear()
 	}
-	return s.fill(room)
+	if piece, err = s.fill(room); len(piece) == 0 {
+		s.loan.batches.Store(nil)
+	}
+	return piece, err
 }
 
 func (s *Stream) fill(room int) ([]*topic.Records, error) {

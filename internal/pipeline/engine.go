@@ -54,7 +54,7 @@ func newEngine(planned *plan.Pipeline, config dataflow.Config, logger *slog.Logg
 	e := &engine{plan: planned, logger: logger, config: config, budget: config.Budget, tables: ingest.New(planned.Tables, config.Pool, config.Hash)}
 	e.flow = dataflow.New(planned, e.tables, config)
 	for _, view := range e.flow.Views() {
-		e.outputs = append(e.outputs, &output{View: view, Publisher: emit.New(view.Plan, view, config.Pool, config.Hash)})
+		e.outputs = append(e.outputs, &output{View: view, Publisher: emit.New(view.Plan, view, config.Pool, config.Hash, config.Budget)})
 	}
 	return e
 }
