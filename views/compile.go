@@ -18,6 +18,7 @@ import (
 	"viewd/views/internal/optimize"
 	"viewd/views/internal/parse"
 	"viewd/views/internal/source"
+	"viewd/views/internal/standin"
 )
 
 // Mistake is something wrong at one position of a file. It prints as
@@ -62,14 +63,14 @@ func compile(name string, scripts []*parse.Script, env source.Environment) (*pla
 	bound, bindErr := bind.Views(declared)
 	inference := keys.New()
 	views, keyErr := all(bound, func(v bind.View) (*plan.View, error) { return keyed(v, inference) })
-	if err := errors.Join(bindErr, keyErr); err != nil {
+	if err := errors.Join(bindErr, keyErr, standin.Check(declared, bound)); err != nil {
 		return nil, err
 	}
 	optimizer := optimize.New()
 	for i, view := range views {
 		view.Query = optimizer.Plan(bound[i].Query)
 	}
-	if err := checkAppends(bound); err != nil {
+	if err := errors.Join(declared.CheckUnread(), checkAppends(bound)); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(views, func(a, b *plan.View) int { return cmp.Compare(a.Name, b.Name) })

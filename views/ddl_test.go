@@ -70,7 +70,7 @@ func TestPsqlLineInsideQuotesIsKept(t *testing.T) {
 
 func TestDDLThatCouldChangeAnAnswerIsRefused(t *testing.T) {
 	const before = `CREATE TABLE s.t (a int, b text) WITH (topic = 'x'); CREATE VIEW w AS SELECT 1;
-		CREATE TYPE size AS ENUM ('small', 'large'); CREATE TYPE ab AS ENUM ('a', 'b'); CREATE DOMAIN positive AS int;`
+		CREATE TYPE ab AS ENUM ('a', 'b');`
 	for sql, want := range map[string]string{
 		`CREATE TABLE other.t (a int)`:                             `"other.t" and "s.t" have one name`,
 		`CREATE VIEW v AS SELECT * FROM public.t`:                  `relation "public.t" does not exist`,
@@ -89,10 +89,6 @@ func TestDDLThatCouldChangeAnAnswerIsRefused(t *testing.T) {
 		`ALTER TABLE s.t ATTACH PARTITION p DEFAULT`:               `this action of ALTER`,
 		`CREATE TABLE u (a int PRIMARY KEY INITIALLY DEFERRED)`:    `DEFERRABLE primary key`,
 		`CREATE TABLE u (a serial NULL)`:                           `conflicting NULL/NOT NULL`,
-		`CREATE TABLE u (a text COLLATE "de_DE")`:                  `COLLATE`,
-		`CREATE TABLE u (a size)`:                                  `hint: use text`,
-		`CREATE TABLE u (a public.size[])`:                         `does not sort as its labels do`,
-		`CREATE TABLE u (a positive)`:                              `is a domain`,
 		`CREATE VIEW v AS SELECT 'c'::ab`:                          `one of its labels`,
 		`CREATE VIEW v AS SELECT b::ab FROM t`:                     `one of its labels`,
 		`ALTER TYPE ab ADD VALUE '0'`:                              `ALTER TYPE cannot stand`,

@@ -127,3 +127,11 @@ func searchByHash(call *Expr) binaryFunc {
 		return ifMissing, nil
 	}
 }
+
+// Operator is the name of a call, or of the operator that ANY or ALL applies to the elements of an array.
+func (e *Expr) Operator() string {
+	if e.Name == anyName || e.Name == allName {
+		return string(e.Args[2].Value)
+	}
+	return e.Name
+}

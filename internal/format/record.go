@@ -68,7 +68,7 @@ func newRecordColumn(column Column, at place) recordColumn {
 func (c *recordColumn) resolveEncoding(s *schema) {
 	c.encoding = c.encodingUnder(s)
 	switch {
-	case !isText(c.Type.Kind) || c.encoding.meaning != literal:
+	case !isText(c.Type.Kind) || c.encoding.meaning != literal || c.Type.Padded:
 		c.copiedUpTo = 0
 	case c.Type.Modified:
 		c.copiedUpTo = int(c.Type.Precision) + len(`""`)

@@ -70,7 +70,7 @@ func parseText(dst []byte, t Type, text []byte) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	return append(dst, kept...), CheckEncoding(kept)
+	return pad(append(dst, kept...), kept, t), CheckEncoding(kept)
 }
 
 func syntaxError(k Kind, text []byte) error {

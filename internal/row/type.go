@@ -63,6 +63,7 @@ func (k Kind) String() string {
 type Type struct {
 	Kind      Kind
 	Modified  bool // whether Precision and Scale were given
+	Padded    bool // a varchar(n) that holds a char(n): parsing fills it up with spaces
 	Precision int32
 	Scale     int32
 }
@@ -85,6 +86,8 @@ func (t Type) String() string {
 	switch {
 	case t.Kind.IsArray():
 		return t.Element().String() + "[]"
+	case t.Padded:
+		return fmt.Sprintf("char(%d)", t.Precision)
 	case t.Kind == Varchar && t.Modified:
 		return fmt.Sprintf("varchar(%d)", t.Precision)
 	case t.Kind == Varchar:

@@ -19,6 +19,16 @@ func Truncate(text []byte, t Type) []byte {
 	return text[:end]
 }
 
+// pad appends the spaces that text lacks to fill a char(n).
+func pad(dst, text []byte, t Type) []byte {
+	if t.Padded {
+		for range int(t.Precision) - utf8.RuneCount(text) {
+			dst = append(dst, ' ')
+		}
+	}
+	return dst
+}
+
 // FitLength is Truncate as a column of varchar(n) does it: only spaces may be lost.
 func FitLength(text []byte, t Type) ([]byte, error) {
 	kept := Truncate(text, t)

@@ -20,6 +20,7 @@ const MaxColumns = 1600
 // Catalog is every relation of a pipeline.
 type Catalog struct {
 	Relations []*Relation // as written
+	StandIns  []*StandIn
 
 	pipeline string
 	env      source.Environment
@@ -28,6 +29,7 @@ type Catalog struct {
 
 	types       map[qualifiedName]userType
 	alterations map[string][]alteration // by the table's name
+	equated     map[*pg.TypeCast]bool
 }
 
 // Relation is a table or a view.
@@ -43,7 +45,7 @@ type Relation struct {
 func Build(pipeline string, scripts []*parse.Script, env source.Environment) (*Catalog, error) {
 	c := &Catalog{
 		pipeline: pipeline, env: env, byName: map[string]*Relation{},
-		types: map[qualifiedName]userType{}, alterations: map[string][]alteration{},
+		types: map[qualifiedName]userType{}, alterations: map[string][]alteration{}, equated: map[*pg.TypeCast]bool{},
 	}
 	// Relations come last, since any other statement may bear on them.
 	var mistakes []error
@@ -59,7 +61,7 @@ func Build(pipeline string, scripts []*parse.Script, env source.Environment) (*C
 	if err := errors.Join(mistakes...); err != nil {
 		return nil, err
 	}
-	return c, errors.Join(c.checkAltered(), c.checkTopics())
+	return c, errors.Join(c.checkAltered(), c.checkStandInKeys(), c.checkTopics())
 }
 
 func declaresRelation(statement *pg.Node) bool {
@@ -90,10 +92,10 @@ func (c *Catalog) declare(script *parse.Script, statement *pg.RawStmt) error {
 	case *pg.Node_CreateEnumStmt:
 		return c.declareType(typeName(node.CreateEnumStmt.TypeName), userType{labels: parse.Names(node.CreateEnumStmt.Vals)}, at)
 	case *pg.Node_CreateDomainStmt:
-		return c.declareType(typeName(node.CreateDomainStmt.Domainname), userType{what: "a domain", standIn: "its base type"}, at)
+		return c.declareType(typeName(node.CreateDomainStmt.Domainname), userType{domain: node.CreateDomainStmt, script: script}, at)
 	case *pg.Node_CompositeTypeStmt:
 		name := node.CompositeTypeStmt.Typevar
-		return c.declareType(qualified(name.Schemaname, name.Relname), userType{what: "a composite type", standIn: "text or jsonb"}, at)
+		return c.declareType(qualified(name.Schemaname, name.Relname), userType{composite: true}, at)
 	}
 	return passOver(script, statement)
 }
@@ -103,8 +105,8 @@ func (c *Catalog) add(script *parse.Script, name *pg.RangeVar) (*Relation, error
 	if err := script.Only(name, name.Location, "schemaname", "relname", "inh", "relpersistence"); err != nil {
 		return nil, err
 	}
-	if name.Relpersistence != "p" {
-		return nil, r.Place.Unsupported("a TEMPORARY or UNLOGGED relation")
+	if name.Relpersistence == "t" {
+		return nil, r.Place.Unsupported("a TEMPORARY relation")
 	}
 	if other := c.byName[r.Name]; other != nil {
 		return nil, r.clash(other)

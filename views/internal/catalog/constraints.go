@@ -7,7 +7,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"viewd/internal/plan"
-	"viewd/views/internal/parse"
 	"viewd/views/internal/source"
 )
 
@@ -41,9 +40,6 @@ func (t tableReader) readColumnConstraints(def *pg.ColumnDef, column *plan.Table
 	if nullable && column.NotNull {
 		mistakes = append(mistakes, t.script.Place(def.Location).
 			Mistakef("conflicting NULL/NOT NULL declarations for column %q of table %q", def.Colname, t.table.Name))
-	}
-	if c := def.CollClause; c != nil && !slices.Contains([]string{"default", "C.UTF-8", "C.utf8"}, parse.BuiltinName(c.Collname)) {
-		mistakes = append(mistakes, t.script.Place(c.Location).Unsupported("a column's COLLATE").Hintf("leave it out: text has the collation C.UTF-8"))
 	}
 	return errors.Join(mistakes...)
 }

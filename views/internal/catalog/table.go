@@ -95,8 +95,14 @@ func (t tableReader) readColumn(def *pg.ColumnDef) error {
 	if err != nil {
 		return err
 	}
-	if column.Type, column.NotNull, err = t.columnType(t.script, def.TypeName); err != nil {
+	declared, err := t.columnType(t.script, def.TypeName, 0)
+	if err != nil {
 		return err
+	}
+	column.Type, column.NotNull = declared.Type, declared.notNull
+	if s := declared.collated(def.CollClause).standIn; s != nil {
+		s.Table, s.Column, s.Place = t.table, len(t.table.Columns)-1, t.script.Place(def.TypeName.Location)
+		t.StandIns = append(t.StandIns, s)
 	}
 	o := t.readOptions(t.script, def.Fdwoptions, columnOptions)
 	readOrigin(o, column)

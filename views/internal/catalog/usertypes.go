@@ -2,8 +2,11 @@ package catalog
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"viewd/internal/expr"
 	"viewd/internal/row"
@@ -18,10 +21,14 @@ var serials = map[string]row.Kind{
 
 // userType is a type that a statement declares. Declaring one is harmless: it is judged where it is used.
 type userType struct {
-	labels  []string // of an enum
-	what    string   // for any other type, its kind
-	standIn string
+	labels    []string // of an enum
+	domain    *pg.CreateDomainStmt
+	script    *parse.Script // that declares the domain
+	composite bool
 }
+
+// maxDomainDepth ends a circle of domains.
+const maxDomainDepth = 32
 
 func typeName(list []*pg.Node) qualifiedName {
 	names := append([]string{""}, parse.Names(list)...)
@@ -42,48 +49,88 @@ func (c *Catalog) userTypeOf(node *pg.TypeName) (userType, bool) {
 	return t, declared && !expr.PostgresHasType(parse.BuiltinName(node.Names))
 }
 
-// columnType is like Type, and also knows serial and declared types. A serial column is NOT NULL.
-func (c *Catalog) columnType(script *parse.Script, node *pg.TypeName) (t row.Type, notNull bool, err error) {
+// columnType is like Type, and also knows serial, declared types and stand-ins.
+func (c *Catalog) columnType(script *parse.Script, node *pg.TypeName, depth int) (columnType, error) {
 	if kind, serial := serials[parse.BuiltinName(node.Names)]; serial && len(node.ArrayBounds)+len(node.Typmods) == 0 {
-		return row.Type{Kind: kind}, true, nil
+		return columnType{Type: row.Type{Kind: kind}, notNull: true}, nil
 	}
-	if declared, ok := c.userTypeOf(node); ok {
-		t, err = declared.asText(script, node)
-	} else {
-		t, err = Type(script, node)
+	declared, ok := c.userTypeOf(node)
+	if !ok {
+		t, err := Type(script, node)
+		if err != nil {
+			return foreignType(script, node, err)
+		}
+		return columnType{Type: t}, nil
 	}
-	return t, false, err
+	at, name := script.Place(node.Location), typeName(node.Names).name
+	t, err := columnType{Type: row.Type{Kind: row.Text}}, script.Only(node, node.Location, "names", "typemod", "typmods", "array_bounds")
+	switch {
+	case err != nil:
+	case len(node.Typmods) > 0:
+		err = at.Mistakef("type modifier is not allowed for type %q", name)
+	case depth > maxDomainDepth:
+		err = at.Mistakef("domain %q is defined by itself", name)
+	case declared.domain != nil:
+		t, err = c.domainType(declared, depth)
+	case declared.composite:
+		t = standingIn(opaqueText, Unread, "the composite type "+strconv.Quote(name), "declare it as text or jsonb")
+	case !slices.IsSorted(declared.labels):
+		t = standingIn(t.Type, Unordered, "enum "+strconv.Quote(name)+", whose labels do not sort as text does",
+			"array_position(ARRAY[...], column) gives the enum's order, and column || '' that of its text")
+	}
+	return t.inArrays(len(node.ArrayBounds)), err
+}
+
+// domainType is a domain's base type. Its CHECK is the source database's business, as a table's is.
+func (c *Catalog) domainType(declared userType, depth int) (columnType, error) {
+	t, err := c.columnType(declared.script, declared.domain.TypeName, depth+1)
+	for _, constraint := range declared.domain.Constraints {
+		t.notNull = t.notNull || constraint.GetConstraint().GetContype() == pg.ConstrType_CONSTR_NOTNULL
+	}
+	return t.collated(declared.domain.CollClause), err
+}
+
+func (t columnType) inArrays(dimensions int) columnType {
+	switch {
+	case dimensions == 0:
+		return t
+	case dimensions > 1 || t.Kind.IsArray():
+		return standingIn(opaqueText, Unread, "an array of more than one dimension", "declare it as jsonb")
+	case t.standIn != nil && t.standIn.Reach != Unordered:
+		t.standIn.Reach = Unread
+	}
+	return columnType{Type: t.Array(), standIn: t.standIn}
 }
 
 // CastType is the type that a cast gives. Only a label can be cast to an enum, since text would take any value.
 func (c *Catalog) CastType(script *parse.Script, cast *pg.TypeCast) (row.Type, error) {
-	declared, ok := c.userTypeOf(cast.TypeName)
-	if !ok {
-		return Type(script, cast.TypeName)
+	node, text, literal := cast.TypeName, row.Type{Kind: row.Text}, cast.Arg.GetAConst().GetSval()
+	plain := literal != nil && len(node.Typmods)+len(node.ArrayBounds) == 0
+	declared, ok := c.userTypeOf(node)
+	switch at := script.Place(node.Location); {
+	case plain && c.equated[cast] && parse.BuiltinName(node.Names) == "bpchar" && !strings.HasSuffix(literal.Sval, " "):
+		return text, nil
+	case !ok:
+		return Type(script, node)
+	case declared.domain != nil || declared.composite:
+		return text, at.Unsupported("a cast to a domain or a composite type")
+	case !plain || !slices.Contains(declared.labels, literal.Sval):
+		return text, at.Unsupported("a cast to an enum of anything but one of its labels").Hintf("cast to text")
+	case !slices.IsSorted(declared.labels) && !c.equated[cast]:
+		return text, at.Mistakef("enum %q does not sort as its labels do, so a cast to it can stand only beside =, <> and IN", typeName(node.Names).name).
+			Hintf("leave out the cast")
 	}
-	t, err := declared.asText(script, cast.TypeName)
-	label := cast.Arg.GetAConst().GetSval()
-	if err == nil && (label == nil || t.Kind.IsArray() || !slices.Contains(declared.labels, label.Sval)) {
-		err = script.Place(cast.TypeName.Location).Unsupported("a cast to an enum of anything but one of its labels").Hintf("cast to text")
-	}
-	return t, err
+	return text, nil
 }
 
-// asText reads an enum as text where the two sort alike, and refuses any other type.
-func (u userType) asText(script *parse.Script, node *pg.TypeName) (row.Type, error) {
-	at, name, text := script.Place(node.Location), typeName(node.Names).name, row.Type{Kind: row.Text}
-	switch {
-	case u.what != "":
-		return text, at.Mistakef("type %q is %s, which is not supported yet", name, u.what).Hintf("use %s", u.standIn)
-	case !slices.IsSorted(u.labels):
-		return text, at.Mistakef("enum %q does not sort as its labels do, so ORDER BY, <, min and max would differ from PostgreSQL's", name).
-			Hintf("use text, which sorts by label; array_position(ARRAY[...], column) gives the enum's order")
-	case len(node.Typmods) > 0:
-		return text, at.Mistakef("type modifier is not allowed for type %q", name)
-	case len(node.ArrayBounds) > 1:
-		return text, at.Unsupported("an array of more than one dimension")
-	case len(node.ArrayBounds) == 1:
-		text = text.Array()
+// noteEquated finds the casts in a query that are only tested for equality, as pg_dump writes literals.
+func (c *Catalog) noteEquated(tree proto.Message) {
+	if e, ok := tree.(*pg.A_Expr); ok && e.Kind != pg.A_Expr_Kind_AEXPR_NULLIF && slices.Contains([]string{"=", "<>"}, parse.BuiltinName(e.Name)) {
+		for _, operand := range slices.Concat([]*pg.Node{e.Lexpr, e.Rexpr}, e.Rexpr.GetList().GetItems(), e.Rexpr.GetAArrayExpr().GetElements()) {
+			if cast := operand.GetTypeCast(); cast != nil {
+				c.equated[cast] = true
+			}
+		}
 	}
-	return text, script.Only(node, node.Location, "names", "typemod", "array_bounds")
+	parse.Children(tree, c.noteEquated)
 }

@@ -73,6 +73,7 @@ func (c *Catalog) addView(script *parse.Script, name *pg.RangeVar, query *pg.Nod
 	if err != nil {
 		return nil, err
 	}
+	c.noteEquated(query)
 	r.View = &View{Script: script, Query: query.GetSelectStmt(), Aliases: parse.Names(aliases)}
 	return r, nil
 }
