@@ -62,8 +62,7 @@ func avroTypeOf(t row.Type) string {
 		return `{"type":"array","items":` + avroNullable(t.Element()) + `}`
 	case k == row.Numeric && t.Modified:
 		// Avro wants a scale from 0 to the precision, and PostgreSQL does not.
-		scale := connectScale(t)
-		return fmt.Sprintf(`{"type":"bytes","logicalType":"decimal","precision":%d,"scale":%d}`, max(t.Precision-t.Scale, 0)+scale, scale)
+		return fmt.Sprintf(`{"type":"bytes","logicalType":"decimal","precision":%d,"scale":%d}`, connectPrecision(t), connectScale(t))
 	case k == row.Int2:
 		return `{"type":"int","connect.type":"int16"}`
 	case k == row.UUID:

@@ -50,7 +50,7 @@ func ConnectSchema(t row.Type) string {
 	case k.IsArray():
 		return plain("array") + `,"items":{` + ConnectSchema(t.Element()) + "}"
 	case k == row.Numeric && t.Modified:
-		return logical("Decimal", "bytes") + fmt.Sprintf(`,"parameters":{"scale":"%d"}`, connectScale(t))
+		return logical("Decimal", "bytes") + fmt.Sprintf(`,"parameters":{"scale":"%d","connect.decimal.precision":"%d"}`, connectScale(t), connectPrecision(t))
 	case k == row.Date:
 		return logical("Date", "int32")
 	case k == row.Time:
@@ -68,6 +68,9 @@ func ConnectSchema(t row.Type) string {
 }
 
 func connectScale(t row.Type) int32 { return max(t.Scale, 0) }
+
+// connectPrecision is the digits that a value may have at connectScale. JDBC sinks size their columns by it.
+func connectPrecision(t row.Type) int32 { return max(t.Precision-t.Scale, 0) + connectScale(t) }
 
 // CheckConnect says why a value cannot be written exactly under its type's schema, if it cannot.
 func CheckConnect(t row.Type, d row.Datum) error {

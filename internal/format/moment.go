@@ -3,15 +3,22 @@ package format
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"viewd/internal/row"
 )
 
-// What Debezium writes for PostgreSQL's infinite timestamps, whatever the unit.
-const (
-	debeziumInfinity         = 9223372036825200000
-	debeziumNegativeInfinity = -9223372036832400000
-)
+// infinity gives PostgreSQL's literal where a count is what Debezium writes for an infinite
+// date or timestamp, or "". For a timestamp it has two pairs of numbers, by unit and by release.
+func infinity(count int64, days bool) string {
+	switch {
+	case days && count == 2146033979, !days && (count == 9223372036825200000 || count == math.MaxInt64):
+		return "infinity"
+	case days && count == -2147472691, !days && (count == -9223372036832400000 || count == math.MinInt64):
+		return "-infinity"
+	}
+	return ""
+}
 
 const secondsPerDay = 24 * 60 * 60
 
@@ -30,6 +37,10 @@ func appendMoment(dst []byte, c *recordColumn, number []byte) ([]byte, error) {
 	if err != nil {
 		return dst, fmt.Errorf("%w for type %s", err, c.Type)
 	}
+	days := c.encoding.meaning == dayCount || c.Type.Kind == row.Date && c.encoding.meaning != instant
+	if literal := infinity(count, days); literal != "" {
+		return row.Parse(dst, c.Type, []byte(literal))
+	}
 	if c.Type.Kind == row.Date {
 		return appendDate(dst, c.encoding, count)
 	}
@@ -40,12 +51,6 @@ func appendMoment(dst []byte, c *recordColumn, number []byte) ([]byte, error) {
 // appendDate drops an instant's time of day, as PostgreSQL does from a date literal.
 func appendDate(dst []byte, e encoding, count int64) ([]byte, error) {
 	if e.meaning == instant {
-		switch count {
-		case debeziumInfinity:
-			return row.Parse(dst, row.Type{Kind: row.Date}, []byte("infinity"))
-		case debeziumNegativeInfinity:
-			return row.Parse(dst, row.Type{Kind: row.Date}, []byte("-infinity"))
-		}
 		perDay := e.perSecond * secondsPerDay
 		rest := count % perDay
 		if count /= perDay; rest < 0 {
@@ -63,10 +68,6 @@ func timestampOf(count int64, e encoding, t row.Type) (int64, error) {
 			return 0, err
 		}
 		return row.TimestampFromUnix(count*secondsPerDay, 1, t)
-	case count == debeziumInfinity:
-		return row.InfiniteTimestamp, nil
-	case count == debeziumNegativeInfinity:
-		return row.NegativeInfiniteTimestamp, nil
 	case e.perSecond == 0:
 		return 0, errUnknownUnit
 	}

@@ -72,7 +72,7 @@ func formatColumns(table *plan.Table) []format.Column {
 			Decimals:         decimals[table.DecimalEncoding],
 			PerSecond:        perSecond[c.Unit],
 			Placeholder:      table.Envelope.ReadsKeys(), // flattened Debezium events are upserts, and have it too
-			DebeziumSpelling: table.Envelope == plan.Debezium,
+			DebeziumSpelling: table.Envelope.ReadsKeys(),
 			QuotedNumbers:    table.Envelope == plan.Canal,
 		}
 		if c.Path != "" {

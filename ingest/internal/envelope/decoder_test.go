@@ -250,6 +250,8 @@ func TestDebeziumSpellings(t *testing.T) {
 		after(`"n":"NAN","at":"0000-02-29Z"`, `put [1] ["NaN" "0001-02-29T00:00:00 BC"]`),
 		after(`"at":"0000-00-00T00:00:00Z"`, `!at: zero date`),
 	)
+	run(t, tableOf(plan.Upsert, "id int key", "n numeric", "at timestamp"), // flattened
+		step{`1`, `{"n":"POSITIVE_INFINITY","at":"-0043-03-15T11:00:00Z"}`, `put [1] ["Infinity" "0044-03-15T11:00:00 BC"]`})
 	run(t, tableOf(plan.Append, "at timestamp"), step{null, `{"at":"0000-01-01T00:00:00Z"}`, `!at: out of range`})
 }
 
