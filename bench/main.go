@@ -5,6 +5,8 @@
 // system starts; a lead-in of paced changes, which is not reported; and the live changes, at the same pace. A stage ends
 // when the system's committed output equals the generator's own answer and its background work has died down. Its cost
 // is the CPU time of the system's whole process.
+//
+// With spill, restart or soak as its first argument it measures viewd's state instead.
 package main
 
 import (
@@ -21,6 +23,9 @@ import (
 
 func main() {
 	log.SetFlags(log.Ltime)
+	if len(os.Args) > 1 && stateBenchmarks()[os.Args[1]].run != nil {
+		os.Exit(stateMain(os.Args[1], os.Args[2:]))
+	}
 	opts, err := parseOptions(os.Args[1:], os.Stderr)
 	if errors.Is(err, flag.ErrHelp) {
 		return

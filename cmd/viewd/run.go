@@ -48,6 +48,7 @@ func (a *app) run(ctx context.Context, path string, once bool) (err error) {
 	if gogc, _ := a.lookupEnv("GOGC"); gogc == "" {
 		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	}
+	defer a.limitMemory(project.Config.StateMemory)()
 	// The folder's lock and the port come before Kafka, so that a second copy started by mistake fences nobody.
 	store, err := state.Open(project.Config.StateDir, a.logger)
 	if err != nil {

@@ -37,7 +37,7 @@ func (s service) run(ctx context.Context) error {
 	}
 	log, err := kafkaio.Open(ctx, kafkaio.Config{
 		Brokers: config.Brokers, TransactionalID: pipeline.TransactionalID(config.Name), TransactionTimeout: config.TransactionTimeout,
-		Linger: config.CommitInterval / 4, Patient: !s.once, Logger: s.logger,
+		Linger: config.CommitInterval / 4, FetchBytes: pipeline.EpochBytes(config.StateMemory), Patient: !s.once, Logger: s.logger,
 	})
 	if err != nil {
 		return unlessStopped(ctx, err)

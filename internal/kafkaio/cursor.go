@@ -47,7 +47,7 @@ func (c *cursor) advance(f *wire.Fetched, decoder *batch.Decoder, into *buffer) 
 	aborts := newAborts(f.Aborted)
 	start := mark{next: c.next, messages: len(into.messages)}
 	closed, end := start, start
-	for rest := f.Batches; c.next == start.next || into.size() < maxDecoded; {
+	for rest := f.Batches; c.next == start.next || !into.full(); {
 		var b batch.Batch
 		if b, rest, err = batch.Cut(rest); err != nil {
 			break

@@ -16,7 +16,8 @@ import (
 const (
 	// longPoll also bounds how long a partition waits for its new leader's fetcher.
 	longPoll          = 500 * time.Millisecond
-	maxFetch          = 4<<20 - 64<<10 // so that a full response fits a 4 MiB buffer
+	fetchHeadroom     = 64 << 10 // so that a full response fits a buffer of a power of two
+	maxFetch          = 4<<20 - fetchHeadroom
 	maxPartitionFetch = 1<<20 - 16<<10
 	maxExpandedBatch  = 256 << 20
 	// lingerBytes is enough to be worth a request at once.
@@ -48,7 +49,7 @@ func newFetcher(r *reader, leader string) *fetcher {
 			ReplicaID:      -1,
 			MaxWaitTime:    int32(longPoll.Milliseconds()),
 			MinBytes:       1,
-			MaxBytes:       maxFetch,
+			MaxBytes:       int32(min(maxFetch, r.buffers.limit()/4-fetchHeadroom)),
 			IsolationLevel: int8(kafka.ReadCommitted),
 			SessionEpoch:   -1, // no session
 		},
@@ -146,7 +147,7 @@ func (f *fetcher) advance(c *cursor, into *buffer) error {
 		return c.failure(topic.ErrOutOfRange)
 	case answer.Code != 0:
 		return c.failure(wire.Refusal(answer.Code, ""))
-	case len(answer.Batches) > 0 && (first || into.size() < maxDecoded):
+	case len(answer.Batches) > 0 && (first || !into.full()):
 		if err := c.advance(answer, &f.decoder, into); err != nil {
 			return err
 		}

@@ -33,6 +33,8 @@ type Config struct {
 	// Linger is how long the broker may gather messages while they keep coming, which
 	// saves a request for every trickle. The first after a pause is never held back.
 	Linger time.Duration
+	// FetchBytes bounds the memory of one fetch, of which a few are read ahead; 0 for the most.
+	FetchBytes int
 	// Patient makes Open ask no broker, so that an outage at start is waited out like any other.
 	Patient bool
 	Logger  *slog.Logger // nil for silence
@@ -79,7 +81,7 @@ func open(ctx context.Context, config Config, dial wire.DialFunc) (*Log, error) 
 		}
 	}
 	c := newCluster(pool, config.Logger, config.Brokers, contact)
-	return &Log{linger: config.Linger, cluster: c, producer: newProducer(c, config.TransactionalID, config.TransactionTimeout)}, nil
+	return &Log{linger: config.Linger, buffers: bufferPool{fetchBytes: config.FetchBytes}, cluster: c, producer: newProducer(c, config.TransactionalID, config.TransactionTimeout)}, nil
 }
 
 // Close drops all connections. Calls in progress, and Readers, fail.
