@@ -72,11 +72,15 @@ linters:
         kafka-go:
           files: [$all, "!${base-path}/internal/kafkaio/**"]
           deny: [{pkg: github.com/segmentio/kafka-go, desc: only internal/kafkaio imports kafka-go}]
+        aws:
+          files: [$all, "!${base-path}/internal/blob/s3/**"]
+          deny: [{pkg: github.com/aws, desc: only internal/blob/s3 imports the AWS SDK}]
         test-support:
           files: ["!$test", "!${base-path}/bench/**", "!${base-path}/internal/kafkatest/**", "!${base-path}/internal/pgtest/**"]
           deny:
             - {pkg: viewd/internal/kafkatest, desc: it is for tests and bench/ only}
             - {pkg: viewd/internal/registry/registrytest, desc: it is for tests and bench/ only}
+            - {pkg: viewd/internal/blob/blobtest, desc: it is for tests and bench/ only}
             - {pkg: viewd/internal/pgtest, desc: it is for tests and bench/ only}
 
         # The import order, highest row first. A folder imports from itself and from the rows below its own; test
@@ -93,7 +97,7 @@ linters:
             viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan,
             viewd/internal/expr, viewd/internal/format, viewd/internal/replayio, viewd/internal/row,
             viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
-            viewd/internal/registry]
+            viewd/internal/registry, viewd/internal/remote, viewd/internal/blob]
         web:
           files: ["${base-path}/internal/web/**", "!$test"]
           <<: *only-lower-rows
@@ -125,7 +129,7 @@ linters:
             viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
             viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
-            viewd/internal/registry]
+            viewd/internal/registry, viewd/internal/remote, viewd/internal/blob]
         dataflow:
           files: ["${base-path}/internal/dataflow/**", "!$test"]
           <<: *only-lower-rows
@@ -141,7 +145,7 @@ linters:
             viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange, viewd/internal/plan, viewd/internal/expr,
             viewd/internal/format, viewd/internal/replayio, viewd/internal/row, viewd/internal/lattice,
             viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
-            viewd/internal/registry]
+            viewd/internal/registry, viewd/internal/blob]
         reduce:
           files: ["${base-path}/reduce/**", "!$test"]
           <<: *only-lower-rows
@@ -172,6 +176,14 @@ linters:
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
             viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,
             viewd/internal/registry]
+        remote:
+          files: ["${base-path}/internal/remote/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/remote, viewd/state, viewd/internal/blob]
+        blob:
+          files: ["${base-path}/internal/blob/**", "!$test"]
+          <<: *only-lower-rows
+          allow: [viewd/internal/blob]
         state:
           files: ["${base-path}/state/**", "!$test"]
           <<: *only-lower-rows

@@ -71,6 +71,12 @@ func decodeIndex(index []byte) (b *Batch, sums []uint64, err error) {
 	return b, sums, nil
 }
 
+// Checksums returns the XXH3 hash that an index has for each block, or nil if it is not an index.
+func Checksums(index []byte) []uint64 {
+	_, sums, _ := decodeIndex(index)
+	return sums
+}
+
 // Encode returns the whole batch in the form that is stored: an index, which includes
 // the filter, and the blocks.
 func (b *Batch) Encode() (index []byte, blocks [][]byte) {

@@ -95,10 +95,13 @@ func (s *Store) saveBatch(batch *arrange.Batch) (*stored, error) {
 	return handle, err
 }
 
-func (s *Store) openBatch(id batchID, budget *arrange.Budget) (*arrange.Batch, error) {
+func (s *Store) openBatch(id batchID, digest Digest, budget *arrange.Budget) (*arrange.Batch, error) {
 	index, err := s.readIndex(id)
 	if err != nil {
 		return nil, err
+	}
+	if digestOf(index) != digest {
+		return nil, s.damaged(id, ErrMismatch)
 	}
 	return arrange.Open(index, s.catalog.handle(s, id), budget)
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,17 +10,20 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/zeebo/xxh3"
 
 	"viewd/arrange"
 )
 
-// formatVersion covers the manifest, the batches and the rows in them.
-const formatVersion = 1
+// FormatVersion covers the manifest, the batches and the rows in them.
+const FormatVersion = 1
 
 var manifestKey = []byte("m")
 
 // Position says what a checkpoint's arrangements are the state of.
 type Position struct {
+	// Lineage is that of the progress records, which tells apart pipelines of one name.
+	Lineage string `json:"lineage"`
 	// HashSeed seeds the hash that orders their keys.
 	HashSeed uint64 `json:"hash_seed"`
 	// Epoch is the last that the dataflow ran.
@@ -49,7 +53,13 @@ type manifest struct {
 	Version int `json:"version"`
 	Position
 	Arrangements map[string][][]batchID `json:"arrangements"`
+	Digests      map[batchID]Digest     `json:"digests"`
 }
+
+const checksumSize = 8
+
+// withChecksum ends a manifest as every version does, so that damage is not taken for a later one.
+func withChecksum(text []byte) []byte { return binary.LittleEndian.AppendUint64(text, xxh3.Hash(text)) }
 
 func (s *Store) readManifest(db *pebble.DB) (*manifest, error) {
 	encoded, closer, err := db.Get(manifestKey)
@@ -60,6 +70,11 @@ func (s *Store) readManifest(db *pebble.DB) (*manifest, error) {
 	}
 	defer func() { _ = closer.Close() }()
 
+	end := len(encoded) - checksumSize
+	if end < 0 || binary.LittleEndian.Uint64(encoded[end:]) != xxh3.Hash(encoded[:end]) {
+		return nil, s.unreadable(corruption{errors.New("the manifest fails its checksum")})
+	}
+	encoded = encoded[:end]
 	// The version is read alone first: a later format may differ in everything else.
 	var header struct {
 		Version int `json:"version"`
@@ -67,9 +82,9 @@ func (s *Store) readManifest(db *pebble.DB) (*manifest, error) {
 	if err := json.Unmarshal(encoded, &header); err != nil {
 		return nil, s.unreadable(corruption{err})
 	}
-	if header.Version != formatVersion {
+	if header.Version != FormatVersion {
 		return nil, fmt.Errorf("the state folder %s has format version %d, and this viewd reads version %d; use the viewd that wrote it, or an empty folder",
-			s.dir, header.Version, formatVersion)
+			s.dir, header.Version, FormatVersion)
 	}
 	m := new(manifest)
 	if err := json.Unmarshal(encoded, m); err != nil {
@@ -112,7 +127,7 @@ func (s *Store) Load(budget *arrange.Budget) (Arrangements, error) {
 	}
 	loaded, byID := Arrangements{}, map[batchID]*arrange.Batch{}
 	for _, id := range slices.Sorted(maps.Keys(m.batchIDs())) {
-		batch, err := s.openBatch(id, budget)
+		batch, err := s.openBatch(id, m.Digests[id], budget)
 		if err != nil {
 			return nil, err
 		}
@@ -139,7 +154,7 @@ func (s *Store) Save(position Position, arrangements Arrangements) error {
 }
 
 func (s *Store) save(position Position, arrangements Arrangements) error {
-	next := &manifest{formatVersion, position, map[string][][]batchID{}}
+	next := newManifest(position)
 	handles := map[*arrange.Batch]*stored{}
 	defer clear(handles) // until then they keep the batches from being swept
 	for _, name := range slices.Sorted(maps.Keys(arrangements)) {
@@ -157,14 +172,40 @@ func (s *Store) save(position Position, arrangements Arrangements) error {
 			}
 		}
 	}
+	if err := s.addDigests(next); err != nil {
+		return err
+	}
 	return s.commit(next)
+}
+
+func newManifest(position Position) *manifest {
+	return &manifest{FormatVersion, position, map[string][][]batchID{}, map[batchID]Digest{}}
+}
+
+// addDigests reads the indexes only of the batches that the last manifest did not list.
+func (s *Store) addDigests(next *manifest) error {
+	last, unpin := s.pin()
+	defer unpin()
+	listed := last.batchIDs()
+	for _, id := range slices.Sorted(maps.Keys(next.batchIDs())) {
+		if listed[id] {
+			next.Digests[id] = last.Digests[id]
+			continue
+		}
+		index, err := s.readIndex(id)
+		if err != nil {
+			return err
+		}
+		next.Digests[id] = digestOf(index)
+	}
+	return nil
 }
 
 // commit makes next the checkpoint. Its batches must be stored, and held.
 func (s *Store) commit(next *manifest) error {
 	encoded, err := json.Marshal(next)
 	if err == nil {
-		err = s.swap(next, encoded)
+		err = s.swap(next, withChecksum(encoded))
 	}
 	if err != nil {
 		return err

@@ -36,6 +36,7 @@ type Store struct {
 
 	manifestMu sync.Mutex
 	manifest   *manifest // nil until there is a checkpoint
+	importing  *Import
 }
 
 // Open opens a state folder, creating it if need be.

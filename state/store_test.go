@@ -170,7 +170,7 @@ func TestNewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	fs := vfs.NewMem()
 	s := mustOpen(t, fs)
 	must(t, checkpointOf(1, newBatch('a', large), newBatch('b', small)).saveTo(s))
-	must(t, s.session.Load().db.Set(manifestKey, []byte(`{"version":2,"arrangements":"elsewhere"}`), pebble.Sync))
+	must(t, s.session.Load().db.Set(manifestKey, withChecksum([]byte(`{"version":2,"arrangements":"elsewhere"}`)), pebble.Sync))
 	must(t, s.Close())
 	before := files(t, fs)
 	for range 2 { // the first must have let go of the lock

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"viewd/internal/blob"
 	"viewd/internal/plan"
 	"viewd/internal/registry"
 	"viewd/views/internal/config"
@@ -35,9 +36,12 @@ type Config struct {
 	StateDir           string          // resolved against the configuration file
 	StateMemory        int64           // in bytes
 	CheckpointInterval time.Duration
-	CommitInterval     time.Duration
-	Workers            int // at least 1
-	HTTPListen         string
+	// Remote is where copies of the checkpoints go, at most once in RemoteInterval. The zero value is nowhere.
+	Remote         blob.Location
+	RemoteInterval time.Duration
+	CommitInterval time.Duration
+	Workers        int // at least 1
+	HTTPListen     string
 }
 
 // Load reads the project at path: a viewd.yaml, a folder that holds one, a .sql

@@ -78,7 +78,7 @@ func TestLoadReadsEverySettingHoweverTheFilesAreSaved(t *testing.T) {
 			want := views.Config{
 				Name: "dev-farm", Brokers: []string{"a:1", "b:2", "c:3"}, StateDir: filepath.Join(dir, "../state"), StateMemory: 3 << 29,
 				CheckpointInterval: time.Minute, CommitInterval: 250 * time.Millisecond, Workers: 3, HTTPListen: ":9000",
-				TransactionTimeout: 30 * time.Second,
+				TransactionTimeout: 30 * time.Second, RemoteInterval: time.Minute,
 			}
 			if !reflect.DeepEqual(project.Config, want) || project.ConfigFile != filepath.Join(dir, "viewd.yaml") {
 				t.Errorf("got %+v from %s, want %+v", project.Config, project.ConfigFile, want)
@@ -99,7 +99,7 @@ func TestLoadFillsInDefaults(t *testing.T) {
 		project := load(t, filepath.Join(dir, path))
 		want := views.Config{
 			Name: name, Brokers: []string{"localhost:9092"}, StateDir: filepath.Join(dir, "data"), StateMemory: 1 << 30,
-			CheckpointInterval: 10 * time.Second, CommitInterval: 100 * time.Millisecond, TransactionTimeout: time.Minute,
+			CheckpointInterval: 10 * time.Second, CommitInterval: 100 * time.Millisecond, TransactionTimeout: time.Minute, RemoteInterval: time.Minute,
 			Workers: runtime.GOMAXPROCS(0), HTTPListen: "127.0.0.1:8080",
 		}
 		if !reflect.DeepEqual(project.Config, want) || len(project.Plan.Views) != 1 || (project.ConfigFile != "") != (name == "named") {
@@ -137,7 +137,7 @@ func TestConfigMistakes(t *testing.T) {
 		"registry: {url: 'r:8081', password: hunter2}":   "1:17: registry.url must be a URL",
 		"registry: {url: 'http://r', password: hunter2}": "registry.username goes with",
 		"registry: {url: 'http://r', tls: {ca_file: a}}": "registry.tls needs a registry.url that starts with https://",
-		"state: {remote: x}":                             "1:9: the setting state.remote is not supported yet",
+		"state: {remote: gs://x}":                        "1:17: state.remote is wrong: it must be s3://bucket/prefix or the path of a folder",
 		"http: {listen: 8080}":                           "1:16: http.listen must be an address",
 		"sql: [none/*.sql]":                              "1:7: no file matches",
 		"sql: .":                                         "is a folder",

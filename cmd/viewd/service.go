@@ -35,6 +35,11 @@ func (s service) run(ctx context.Context) error {
 	if schemas != nil {
 		defer schemas.Close()
 	}
+	bucket, releaseBucket, err := s.openRemote(ctx)
+	if err != nil {
+		return err
+	}
+	defer releaseBucket()
 	log, err := kafkaio.Open(ctx, kafkaio.Config{
 		Brokers: config.Brokers, TransactionalID: pipeline.TransactionalID(config.Name), TransactionTimeout: config.TransactionTimeout,
 		Linger: config.CommitInterval / 4, FetchBytes: pipeline.EpochBytes(config.StateMemory), Patient: !s.once, Logger: s.logger,
@@ -46,6 +51,7 @@ func (s service) run(ctx context.Context) error {
 	registry := prometheus.NewRegistry()
 	p := pipeline.New(pipeline.Options{
 		Plan: s.project.Plan, Log: log, Store: s.store, Schemas: schemas, Once: s.once, Logger: s.logger, Registry: registry,
+		Remote: bucket, RemoteInterval: config.RemoteInterval,
 		CommitInterval: config.CommitInterval, CheckpointInterval: config.CheckpointInterval, Workers: config.Workers, Memory: config.StateMemory,
 	})
 

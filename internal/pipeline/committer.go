@@ -47,7 +47,7 @@ type committer struct {
 }
 
 // startCommitter calls fail with the first error, after which it drops what it is given.
-func startCommitter(ctx context.Context, p *Pipeline, log topic.Log, at topics, fail context.CancelCauseFunc) *committer {
+func startCommitter(ctx context.Context, p *Pipeline, log topic.Log, at topics, saved func(), fail context.CancelCauseFunc) *committer {
 	c := &committer{Pipeline: p, log: log, written: map[string]state.TopicPosition{}, counts: map[string]int{}, commits: make(chan commit), saves: make(chan *checkpoint, 1)}
 	for _, view := range p.options.Plan.Views {
 		c.written[view.Topic] = state.TopicPosition{ID: at[view.Topic].ID, Next: at.ends(view.Topic)}
@@ -73,6 +73,8 @@ func startCommitter(ctx context.Context, p *Pipeline, log topic.Log, at topics, 
 			}
 			if c.saveErr = c.save(next); c.saveErr != nil {
 				fail(c.saveErr)
+			} else {
+				saved()
 			}
 		}
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"viewd/arrange"
+	"viewd/internal/blob"
 	"viewd/internal/dataflow"
 	"viewd/internal/plan"
 	"viewd/internal/registry"
@@ -28,6 +29,9 @@ type Options struct {
 	Log  topic.Log
 	// Store holds the checkpoints. Without one, every start reads the topics from their beginnings.
 	Store *state.Store
+	// Remote, if not nil, gets a copy of Store's checkpoint, at most once in RemoteInterval.
+	Remote         blob.Bucket
+	RemoteInterval time.Duration
 	// Schemas is the schema registry. It may be nil if no table or view is in Avro or Protobuf.
 	Schemas *registry.Client
 
@@ -51,16 +55,20 @@ type Pipeline struct {
 	ready   atomic.Bool
 	phase   phaseMeter
 	// expired counts, by topic, the starts since the pipeline was last ready that may have missed tombstones.
-	expired map[string]int
+	expired         map[string]int
+	uploads         *uploads // nil without a remote
+	consultedRemote bool
 
 	// What tests vary.
-	tune         func(*dataflow.Config)
-	now          func() time.Time
-	epochBytes   int
-	pieceBytes   int
-	overlapGrace time.Duration
-	watchEvery   time.Duration
-	restartDelay time.Duration
+	tune           func(*dataflow.Config)
+	now            func() time.Time
+	epochBytes     int
+	pieceBytes     int
+	overlapGrace   time.Duration
+	watchEvery     time.Duration
+	restartDelay   time.Duration
+	remotePatience time.Duration
+	uploadGrace    time.Duration
 }
 
 const (
@@ -80,6 +88,7 @@ func New(options Options) *Pipeline {
 	return &Pipeline{
 		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
 		now: time.Now, epochBytes: EpochBytes(options.Memory), pieceBytes: defaultPieceBytes, overlapGrace: 2 * time.Second, watchEvery: 10 * time.Second, restartDelay: 100 * time.Millisecond,
+		uploads: newUploads(&options), remotePatience: defaultRemotePatience, uploadGrace: shutdownGrace,
 		expired: map[string]int{},
 	}
 }

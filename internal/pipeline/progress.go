@@ -21,7 +21,9 @@ const (
 // the group's offsets, says what has been published. Entries for topics that the plan
 // no longer has are carried forward, in case they return.
 type progress struct {
-	Version int                       `json:"version"`
+	Version int `json:"version"`
+	// Lineage is drawn for the first record, and tells this pipeline's checkpoints from those of others of its name.
+	Lineage string                    `json:"lineage"`
 	Epoch   uint64                    `json:"epoch"`
 	Clock   time.Time                 `json:"clock"`
 	Inputs  map[string]inputProgress  `json:"inputs"`
@@ -113,7 +115,7 @@ func (p *progress) next(partition topic.Partition) int64 {
 
 // sameTopics reports whether committing other after p would say nothing new.
 func (p *progress) sameTopics(other *progress) bool {
-	return p.Plan.equal(&other.Plan) && maps.EqualFunc(p.Inputs, other.Inputs, func(a, b inputProgress) bool {
+	return p.Lineage == other.Lineage && p.Plan.equal(&other.Plan) && maps.EqualFunc(p.Inputs, other.Inputs, func(a, b inputProgress) bool {
 		return a.ID == b.ID && slices.Equal(a.First, b.First) && slices.Equal(a.Next, b.Next) && a.SkipRemoved == b.SkipRemoved
 	}) && maps.EqualFunc(p.Outputs, other.Outputs, func(a, b outputProgress) bool {
 		return a.ID == b.ID && a.Partitions == b.Partitions && slices.Equal(a.First, b.First) && a.sameShape(b) && a.Avro == b.Avro

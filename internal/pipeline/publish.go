@@ -74,7 +74,7 @@ func (r *run) transaction() (commit, error) {
 		letters[letter.topic].Add(letter.key, letter.value)
 	}
 	c.deadLetters, r.deadLetters = r.deadLetters, nil
-	if len(c.txn.Outputs) == 0 && next.sameTopics(&r.committed) {
+	if len(c.txn.Outputs) == 0 && next.sameTopics(&r.committed) && !r.owesFirstCommit() {
 		return commit{caughtUp: r.stopping == nil}, nil
 	}
 
@@ -107,7 +107,7 @@ func (r *run) checkpoint() *checkpoint {
 		return nil
 	}
 	return &checkpoint{r.engine.snapshot(), state.Position{
-		HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch, Clock: r.engine.clock,
+		Lineage: r.progress.Lineage, HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch, Clock: r.engine.clock,
 		Inputs: r.inputPositions(), Outputs: maps.Clone(r.unreconciled), CaughtUp: r.caughtUp(),
 	}}
 }

@@ -72,6 +72,9 @@ func (r *run) loadCheckpoint(budget *arrange.Budget) (saved, state.Arrangements,
 	case !found:
 		r.options.Logger.Info("no checkpoint; reading the input from its beginning")
 		return saved{}, nil, nil
+	case position.Lineage != r.committed.Lineage:
+		r.options.Logger.Info("not using the checkpoint; reading the input from its beginning", "reason", "it is of another pipeline, or the progress topic was recreated")
+		return saved{}, nil, nil
 	case position.Commit > r.committed.Epoch:
 		r.options.Logger.Info("not using the checkpoint; reading the input from its beginning", "reason", "it is ahead of the progress topic")
 		return saved{}, nil, nil

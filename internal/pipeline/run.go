@@ -9,6 +9,7 @@ import (
 
 	"viewd/ingest"
 	"viewd/internal/plan"
+	"viewd/internal/remote"
 	"viewd/internal/topic"
 	"viewd/state"
 )
@@ -34,6 +35,9 @@ type run struct {
 	writer   *committer
 
 	rebuilt rebuilt
+
+	archive    *remote.Archive // nil without a remote
+	generation uint64          // with one, the epoch of the run's first commit
 
 	progress progress // the entries of the next record, but for its offsets
 	// unreconciled has, for each view that has not published since the start, the point
@@ -84,10 +88,12 @@ func (r *run) run(stop context.Context) error {
 		}
 	})
 
+	saved, finishUploads := r.startUploader(ctx, cancel)
+	defer finishUploads()
 	r.reader = checkedLog{r.options.Log, r.fresh.check}.Read(r.backlog.applied())
 	defer r.reader.Close()
 	defer r.backlog.close()
-	r.writer = startCommitter(ctx, r.Pipeline, r.guard, r.topics, cancel)
+	r.writer = startCommitter(ctx, r.Pipeline, r.guard, r.topics, saved, cancel)
 	if !r.rebuilt.any { // or else the first commit is checkpointed, so that a crash does not repeat the work
 		r.lastCheckpoint = time.Now()
 	}

@@ -23,6 +23,9 @@ func (p *Pipeline) start(ctx context.Context) (*run, error) {
 		return nil, err
 	}
 	r.guard, r.progress = newGuard(p, r.topics, claimedAt), r.committed.clone()
+	if err := r.restore(ctx); err != nil {
+		return nil, err
+	}
 
 	p.phase.begin(phaseLoading, "", 0)
 	checkpoint, err := r.openEngine(ctx, r.doubts())

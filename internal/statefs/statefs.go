@@ -6,3 +6,6 @@ import "github.com/cockroachdb/pebble/v2/vfs"
 
 // Disk is a file system for state.OpenOn.
 type Disk struct{ vfs.FS }
+
+// Memory returns an empty Disk in memory.
+func Memory() Disk { return Disk{vfs.NewMem()} }

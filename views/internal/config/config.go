@@ -12,6 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"viewd/internal/blob"
 	"viewd/internal/registry"
 	"viewd/views/internal/source"
 )
@@ -32,6 +33,8 @@ type Settings struct {
 	StateDir           string
 	StateMemory        int64
 	CheckpointInterval time.Duration
+	Remote             blob.Location
+	RemoteInterval     time.Duration
 	CommitInterval     time.Duration
 	Workers            int
 	HTTPListen         string
@@ -48,6 +51,7 @@ func Defaults(label, dir string) Settings {
 		StateDir:           filepath.Join(dir, "data"),
 		StateMemory:        1 << 30,
 		CheckpointInterval: 10 * time.Second,
+		RemoteInterval:     time.Minute,
 		CommitInterval:     100 * time.Millisecond,
 		Workers:            runtime.GOMAXPROCS(0),
 		HTTPListen:         "127.0.0.1:8080",
@@ -120,7 +124,8 @@ func (r *reader) schema() []setting {
 			{"dir", scalar(r, &s.StateDir, r.path)},
 			{"memory", scalar(r, &s.StateMemory, source.Value.Bytes)},
 			{"checkpoint_interval", scalar(r, &s.CheckpointInterval, source.Value.Duration)},
-			{"remote", nil},
+			{"remote", scalar(r, &s.Remote, r.remote)},
+			{"remote_interval", scalar(r, &s.RemoteInterval, source.Value.Duration)},
 		})},
 		{"commit_interval", scalar(r, &s.CommitInterval, source.Value.Duration)},
 		{"workers", scalar(r, &s.Workers, workers)},
