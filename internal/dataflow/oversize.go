@@ -34,6 +34,7 @@ func (b *builder) oversize(v *View) *arrangement {
 		dataflow: b.Dataflow, view: &View{Plan: v.Plan, parts: v.parts}, negated: state("rows"), room: state("room"),
 		gauges: perWorker(b, func() *gauge { return newGauge(v.Plan) }),
 	}
+	g.room.into.partOf = g.negated.into.stream
 	g.failures = b.newFaults(g.negated.into.stream, "size")
 	b.root.operators = append(b.root.operators, g)
 	v.parts = append(v.parts, g.negated.into)
