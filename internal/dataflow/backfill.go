@@ -16,6 +16,7 @@ type Backfill struct {
 	reuse   *Reuse
 	replays []*replay
 	room    []int // by worker: the bytes that this step may still replay
+	taken   int64
 }
 
 // Backfill builds the backfill. The kept arrangements must be filled, and stay as they
@@ -38,6 +39,30 @@ func (b *Backfill) Replay(bytes int) {
 // Replayed reports whether all the kept rows that it needs have been taken.
 func (b *Backfill) Replayed() bool {
 	return !slices.ContainsFunc(b.replays, (*replay).unfinished)
+}
+
+// Records is how many records the arrangements that it replays hold.
+func (b *Backfill) Records() (records int64) {
+	for _, op := range b.replays {
+		for _, spine := range op.from.spines {
+			for _, batch := range spine.Batches() {
+				records += int64(batch.Len())
+			}
+		}
+	}
+	return records
+}
+
+// Taken is how many of those it has read since the last call.
+func (b *Backfill) Taken() int64 {
+	before := b.taken
+	b.taken = 0
+	for _, op := range b.replays {
+		for worker := range op.shares {
+			b.taken += int64(op.shares[worker].reader.Read())
+		}
+	}
+	return b.taken - before
 }
 
 // skips reports whether a stream gets no operator. A nil Backfill skips none.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"sort"
@@ -13,6 +14,9 @@ import (
 
 // replayShare divides an epoch's input bound, as stored rows are denser than messages.
 const replayShare = 8
+
+// errInKeyChange ends a backfill whose tables hold a row that no arrangement has.
+var errInKeyChange = errors.New("the checkpoint's offsets are in the middle of a change of primary key")
 
 // rebuilt is what a start that rebuilt part of its checkpoint hands on to the run.
 type rebuilt struct {
@@ -30,6 +34,7 @@ func (r *run) backfill(ctx context.Context, c *carryOver, missing []string) erro
 	temporary, flow := r.engine.newBackfill(c.reuse, c.read)
 	defer temporary.budget.Release()
 	temporary.advanceClock(c.position.Clock)
+	r.phase.begin(phaseRebuilding, "records", flow.Records())
 	// There is always a first step, in which the constants fire.
 	for done := false; !done; done = flow.Replayed() {
 		if err := ctx.Err(); err != nil {
@@ -39,6 +44,7 @@ func (r *run) backfill(ctx context.Context, c *carryOver, missing []string) erro
 		if err := temporary.catchUp(nil); err != nil {
 			return err
 		}
+		r.phase.add(phaseRebuilding, flow.Taken())
 	}
 	from, to := r.stretchToReadAgain(c)
 	for partition := range from {
@@ -46,6 +52,9 @@ func (r *run) backfill(ctx context.Context, c *carryOver, missing []string) erro
 	}
 	if err := r.readAgain(ctx, temporary, from, to); err != nil {
 		return err
+	}
+	if temporary.tables.InKeyChange() {
+		return errInKeyChange
 	}
 	r.engine.restore(temporary.epoch, temporary.snapshot(), missing)
 	r.options.Logger.Info("rebuilt what the checkpoint lacked", "took", time.Since(began).Round(time.Millisecond))
@@ -67,19 +76,13 @@ func (e *engine) catchUp(chunks []topic.Chunk) error {
 }
 
 func (r *run) stretchToReadAgain(c *carryOver) (from, to topic.Offsets) {
-	from, to = topic.Offsets{}, topic.Offsets{}
-	r.rebuilt.floors = topic.Offsets{}
+	from, to, r.rebuilt.floors = topic.Offsets{}, topic.Offsets{}, topic.Offsets{}
 	for _, table := range c.backfilled() {
-		first, next := r.inputFirst(table.Topic), c.position.Inputs[table.Topic].Next
-		for i, bounds := range r.topics[table.Topic].Partitions {
+		first, partitions := r.inputFirst(table.Topic), r.topics[table.Topic].Partitions
+		for i, next := range padded(c.position.Inputs[table.Topic].Next, len(partitions)) {
 			partition := topic.Partition{Topic: table.Topic, Index: int32(i)}
-			if from[partition] = bounds.Start; i >= len(next) {
-				continue
-			}
-			if to[partition] = next[i]; i < len(first) && first[i] >= bounds.Start {
-				from[partition] = first[i]
-			} else {
-				r.noteHole(c.read, partition, bounds.Stable)
+			if from[partition], to[partition] = max(first[i], partitions[i].Start), next; first[i] < partitions[i].Start {
+				r.noteHole(c.read, partition, partitions[i].Stable)
 			}
 		}
 	}
@@ -106,6 +109,11 @@ func (r *run) readAgain(ctx context.Context, temporary *engine, from, to topic.O
 			fresh.followFromNothing(table.Topic, r.topics[table.Topic])
 		}
 	}
+	var total int64
+	for partition, offset := range from {
+		total += to[partition] - offset
+	}
+	r.phase.begin(phaseRebuilding, "offsets", total)
 	reader := checkedLog{r.options.Log, fresh.check}.Read(maps.Clone(from))
 	defer reader.Close()
 	for len(from) > 0 {
@@ -127,10 +135,13 @@ func (r *run) readEpochAgain(ctx context.Context, temporary *engine, reader topi
 		defer fetch.Release()
 		bytes += fetch.Bytes
 		for _, chunk := range fetch.Chunks {
-			if _, wanted := unread[chunk.Partition]; !wanted {
+			start, wanted := unread[chunk.Partition]
+			if !wanted {
 				continue
 			}
 			end := to[chunk.Partition]
+			r.phase.add(phaseRebuilding, min(chunk.Next, end)-start)
+			unread[chunk.Partition] = chunk.Next
 			chunk.Messages = chunk.Messages[:sort.Search(len(chunk.Messages), func(i int) bool { return chunk.Messages[i].Offset >= end })]
 			if chunks = append(chunks, chunk); chunk.Next >= end {
 				delete(unread, chunk.Partition)

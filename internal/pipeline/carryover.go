@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,8 +28,9 @@ type saved struct {
 }
 
 // carryOver is the decision on what a plan takes from a checkpoint. A start acts on it,
-// and Forecast only reports it.
+// and Predict only reports it.
 type carryOver struct {
+	from       saved
 	reuse      *dataflow.Reuse
 	distrusted distrust
 	// position has only the topics that are carried on from where the checkpoint left them.
@@ -38,8 +40,8 @@ type carryOver struct {
 }
 
 // decideCarryOver reads and writes nothing.
-func decideCarryOver(e *engine, from saved, at topics, distrusted distrust) *carryOver {
-	c := &carryOver{distrusted: distrust{}, position: from.Position}
+func (s *survey) decideCarryOver(e *engine, from saved, distrusted distrust) *carryOver {
+	c, at := &carryOver{from: from, distrusted: distrust{}, position: from.Position}, s.topics
 	c.position.Inputs, c.position.Outputs = map[string]state.TopicPosition{}, map[string]state.TopicPosition{}
 	if from.holds == nil {
 		from.holds = func(string) bool { return false }
@@ -97,21 +99,34 @@ func (c *carryOver) resumes(name string) bool {
 	return input || output
 }
 
-// checkHistory refuses a table that an edit needs to read again, if retention has taken
+// checkEdits refuses the tables that an edit needs to read again, if retention has taken
 // messages that the published views were computed from.
-func (c *carryOver) checkHistory(table *plan.Table, from saved, at topics, committed *progress) error {
-	name := table.Topic
-	if _, found := from.Inputs[name]; !found || c.distrusted.has(name) || at[name].Compacted && !at[name].AlsoDeletes || !slices.Contains(c.read, table) {
-		return nil
-	}
-	first := committed.Inputs[name].First
-	for i, start := range at.starts(name) {
-		if i < len(first) && first[i] < start {
-			return fmt.Errorf("the edited views need table %q to be read again, but retention removed offsets %d to %d of topic %s, partition %d; "+
-				"undo the edit, or run viewd reset --topic %s to compute every view of that topic from what it still holds", table.Name, first[i], start-1, name, i, name)
+func (s *survey) checkEdits(c *carryOver) error {
+	var refusals []error
+	for _, table := range s.planned.Tables {
+		name := table.Topic
+		_, checkpointed := c.from.Inputs[name]
+		if !checkpointed || c.distrusted.has(name) || !c.reads(table.Name) {
+			continue
+		}
+		if removed := s.topics.removed(name, s.inputFirst(name)); removed != "" {
+			refusals = append(refusals, fmt.Errorf("the edit needs table %q to be read again, but retention removed %s; undo the edit, "+
+				"or, to compute all the views of that topic from what it still holds, run viewd reset --topic %s", table.Name, removed, name))
 		}
 	}
-	return nil
+	return errors.Join(refusals...)
+}
+
+// checkHistory refuses a start that needs records which retention has taken.
+func (s *survey) checkHistory(c *carryOver) error {
+	if err := s.checkEdits(c); err != nil {
+		return err
+	}
+	return joinLosses(s.lostHistory(&c.position))
+}
+
+func (c *carryOver) reads(table string) bool {
+	return slices.ContainsFunc(c.read, func(t *plan.Table) bool { return t.Name == table })
 }
 
 // backfilled lists the tables that are read again while their topics carry on.

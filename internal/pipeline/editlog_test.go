@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -33,6 +34,27 @@ func (c *memCluster) ends(names ...string) topic.Offsets {
 		}
 	}
 	return ends
+}
+
+func (c *memCluster) holdsBefore(name string, offsets topic.Offsets) bool {
+	for p, offset := range offsets {
+		if p.Topic == name && slices.ContainsFunc(c.partition(p).slots[:offset], func(s slot) bool { return s.message != nil }) {
+			return true
+		}
+	}
+	return false
+}
+
+// readOnlyLog fails all that would write, or fence.
+type readOnlyLog struct{ topic.Log }
+
+var errReadOnly = errors.New("the log is read-only")
+
+func (readOnlyLog) Create(context.Context, topic.Spec) error { return errReadOnly }
+func (readOnlyLog) Claim(context.Context) error              { return errReadOnly }
+
+func (readOnlyLog) Commit(context.Context, topic.Transaction) (topic.Offsets, error) {
+	return nil, errReadOnly
 }
 
 // countReads makes a pipeline count what it reads from before these offsets, apart from its progress record.

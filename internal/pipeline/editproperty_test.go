@@ -104,6 +104,8 @@ func (e *editor) deploy(d draft) {
 	if e.rng.IntN(6) == 0 {
 		p.options.Store = nil // as if it crashed before a checkpoint, which leaves one of an earlier draft
 	}
+	forecast, err := Predict(e.t.Context(), readOnlyLog{p.options.Log}, planned, p.options.Store != nil)
+	wantNoError(e.t, err)
 	ends := e.cluster.ends()
 	reads := countReads(p, ends)
 	maps.Copy(reads.before, e.consumed)
@@ -119,8 +121,21 @@ func (e *editor) deploy(d draft) {
 			}
 		}
 	}
+	if e.consumed != nil || p.options.Store == nil {
+		e.checkForecast(forecast, reads)
+	}
 	if e.drafts, e.consumed = append(e.drafts, d), nil; p.options.Store != nil {
 		e.consumed = e.cluster.ends(poolTopics...)
+	}
+}
+
+// checkForecast holds a start to having read again just the topics that were forecast, of those that had any message.
+func (e *editor) checkForecast(forecast *Forecast, reads *countingLog) {
+	for _, o := range slices.Concat(forecast.Tables, forecast.Views) {
+		again, read := o.Action != Keep && o.Action != Remove && e.cluster.holdsBefore(o.Topic, reads.before), reads.again[o.Topic] > 0
+		if o.Action == Refuse || again != read && !e.wasHeld(o.Name) {
+			e.t.Fatalf("the forecast was %+v, and %d messages of the topic were read again", o, reads.again[o.Topic])
+		}
 	}
 }
 

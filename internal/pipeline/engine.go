@@ -65,7 +65,7 @@ func (e *engine) newBackfill(reuse *dataflow.Reuse, read []*plan.Table) (*engine
 	tables := ingest.New(read, e.config.Pool, e.config.Hash)
 	budget := e.budget.Child()
 	flow := reuse.Backfill(tables, budget)
-	return &engine{plan: e.plan, logger: e.logger, budget: budget, tables: tables, flow: flow.Dataflow, epoch: e.epoch}, flow
+	return &engine{plan: &plan.Pipeline{Name: e.plan.Name, Tables: read}, logger: e.logger, budget: budget, tables: tables, flow: flow.Dataflow, epoch: e.epoch}, flow
 }
 
 // apply runs an epoch, and adds its changes to what the views owe. settle must follow.

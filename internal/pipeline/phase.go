@@ -11,6 +11,7 @@ import (
 const (
 	phaseClaiming   = "claiming"
 	phaseLoading    = "loading"
+	phaseRebuilding = "rebuilding"
 	phaseReading    = "reading outputs"
 	phaseCatchingUp = "catching up"
 	phasePublishing = "publishing"

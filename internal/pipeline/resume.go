@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -26,30 +27,44 @@ func (r *run) openEngine(ctx context.Context, distrusted distrust) (state.Positi
 	r.engine = newEngine(withStoredColumns(r.bound, &r.committed), config, r.options.Logger)
 	r.progress.Plan = r.engine.outline()
 
-	c := decideCarryOver(r.engine, checkpoint, r.topics, distrusted)
+	c := r.decideCarryOver(r.engine, checkpoint, distrusted)
 	kept, missing := c.reuse.Arrangements()
 	if slices.ContainsFunc(kept, func(name string) bool { return !checkpoint.holds(name) }) {
 		r.options.Logger.Info("not using the checkpoint; reading the input from its beginning", "reason", "it lacks part of an operator's state")
-		c, kept = decideCarryOver(r.engine, saved{}, r.topics, distrusted), nil
+		c, kept = r.decideCarryOver(r.engine, saved{}, distrusted), nil
 	}
-	for _, table := range c.read {
-		if err := c.checkHistory(table, checkpoint, r.topics, &r.committed); err != nil {
-			return state.Position{}, err
-		}
+	if err := r.checkHistory(c); err != nil {
+		return state.Position{}, err
 	}
-	if r.rebuilt.any = checkpoint.holds != nil && len(missing) > 0; len(kept) == 0 {
+	if r.rebuilt.any = checkpoint.holds != nil && len(missing) > 0; r.rebuilt.any {
+		r.logRebuilds(c)
+	}
+	if len(kept) == 0 {
 		return c.position, nil
 	}
-	r.options.Logger.Info("resuming from a checkpoint", "epoch", checkpoint.Commit, "committed_epoch", r.committed.Epoch)
+	err = r.carry(ctx, c, arrangements)
+	if errors.Is(err, errInKeyChange) {
+		for _, table := range c.backfilled() {
+			c.distrusted[table.Topic] = err.Error()
+		}
+		return r.openEngine(ctx, c.distrusted)
+	}
+	return c.position, err
+}
+
+// carry fills the engine with what is kept, and with the rest once that is computed.
+func (r *run) carry(ctx context.Context, c *carryOver, arrangements state.Arrangements) error {
+	r.options.Logger.Info("resuming from a checkpoint", "epoch", c.from.Commit, "committed_epoch", r.committed.Epoch)
+	kept, missing := c.reuse.Arrangements()
 	for _, o := range r.engine.outputs {
 		if c.resumes(o.Plan.Topic) {
 			kept = append(kept, o.owedName())
 		}
 	}
-	r.engine.restore(checkpoint.Epoch, arrangements, kept)
+	r.engine.restore(c.from.Epoch, arrangements, kept)
 	if len(missing) > 0 {
 		if err := r.backfill(ctx, c, missing); err != nil {
-			return state.Position{}, err
+			return err
 		}
 	}
 	r.engine.flow.Resume()
@@ -58,7 +73,15 @@ func (r *run) openEngine(ctx context.Context, distrusted distrust) (state.Positi
 			o.Forget()
 		}
 	}
-	return c.position, nil
+	return nil
+}
+
+func (r *run) logRebuilds(c *carryOver) {
+	for _, o := range r.engine.outputs {
+		if view := r.viewOutlook(c, o); view.Action != Keep {
+			r.options.Logger.Info("building a view", "view", view.Name, "reason", view.Why, "from_state", view.FromState, "from_topics", view.FromTopics)
+		}
+	}
 }
 
 // loadCheckpoint returns the zero values if there is none that Kafka has committed.

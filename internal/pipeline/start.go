@@ -32,9 +32,6 @@ func (p *Pipeline) start(ctx context.Context) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if losses := r.lostHistory(&checkpoint); len(losses) > 0 {
-		return nil, joinLosses(losses)
-	}
 	r.engine.advanceClock(r.committed.Clock)
 	r.engine.advanceClock(checkpoint.Clock)
 
@@ -67,6 +64,9 @@ func (r *run) claim(ctx context.Context) error {
 		return err
 	}
 	if err := r.takeSurvey(ctx, false); err != nil {
+		return err
+	}
+	if err := r.checkEditsEarly(); err != nil {
 		return err
 	}
 	destinations, err := r.registerSchemas(ctx)
@@ -184,7 +184,7 @@ func (r *run) observeOutput(ctx context.Context, o *output) error {
 		return r.fresh.check(chunks)
 	}}
 	return readRange(ctx, log, from, to, func(p topic.Partition, m *topic.Message) error {
-		cause := "it was not written by this pipeline"
+		cause := notOurs
 		if ownedBy(m, r.planned.Name) {
 			if refusal != nil {
 				return refusal
@@ -195,7 +195,13 @@ func (r *run) observeOutput(ctx context.Context, o *output) error {
 			}
 			cause = err.Error()
 		}
-		return fmt.Errorf("view %q will not write to topic %s because of the record at partition %d, offset %d: %s; "+
-			"give the view a topic of its own, or delete this one and viewd fills it again", view.Name, name, p.Index, m.Offset, cause)
+		return foreignRecord(view, p, m, cause)
 	})
+}
+
+const notOurs = "it was not written by this pipeline"
+
+func foreignRecord(view *plan.View, p topic.Partition, m *topic.Message, cause string) error {
+	return fmt.Errorf("view %q will not write to topic %s because of the record at partition %d, offset %d: %s; "+
+		"give the view a topic of its own, or delete this one and viewd fills it again", view.Name, view.Topic, p.Index, m.Offset, cause)
 }
