@@ -118,7 +118,7 @@ func TestConversions(t *testing.T) {
 		{counting(timestamp, 1e6), "", "9223372036854775807", `"infinity"`}, {counting(timestamp, 1e9), "", "-9223372036854775808", `"-infinity"`},
 		{date, named("io.debezium.time.MicroTimestamp"), "-9223372036854775808", `"-infinity"`},
 		{date, "", "2146033979", `"infinity"`}, {arrayOf(date), "", "[-2147472691]", `["-infinity"]`},
-		{timestamp, named("io.debezium.time.Date"), "2146033979", `"infinity"`}, {counting(timestamp, 1), "", "2146033979", `"2038-01-02T08:12:59"`},
+		{timestamp, named("io.debezium.time.Date"), "2146033979", `"infinity"`}, {counting(timestamp, 1), "", "2146033979", `"2038-01-02T08:32:59"`},
 		{counting(timestamp, 1e3), "", "-9223372036832400000", `"-infinity"`},
 		{plainColumn(row.Timestamptz), "", `"2021-02-03T04:05:06+01:00"`, `"2021-02-03T03:05:06+00:00"`},
 
