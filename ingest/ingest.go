@@ -12,6 +12,7 @@ import (
 
 	"viewd/arrange"
 	"viewd/ingest/internal/envelope"
+	"viewd/internal/format/transcode"
 	"viewd/internal/lattice"
 	"viewd/internal/plan"
 	"viewd/internal/topic"
@@ -24,6 +25,7 @@ type Tables struct {
 	all        []*Table
 	byTopic    map[string][]*Table
 	partitions map[string]int
+	schemas    *transcode.Catalog // nil until a table needs it
 
 	// The epoch being applied. A message's position counts through the chunks.
 	chunks []topic.Chunk

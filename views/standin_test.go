@@ -38,7 +38,7 @@ func TestForeignTypesWorkWhereTheyAnswerAsPostgreSQLDoes(t *testing.T) {
 			continue
 		}
 		var out strings.Builder
-		if err := pipeline.Replay(planned, strings.NewReader(input), &out, 1, slog.New(slog.DiscardHandler)); err != nil || !strings.Contains(out.String(), `{"row":`+want+`,"diff":1}`) {
+		if err := pipeline.Replay(t.Context(), planned, nil, strings.NewReader(input), &out, 1, slog.New(slog.DiscardHandler)); err != nil || !strings.Contains(out.String(), `{"row":`+want+`,"diff":1}`) {
 			t.Errorf("%s: got %s%v, want %s", query, &out, err, want)
 		}
 	}

@@ -19,29 +19,31 @@ import (
 )
 
 func (a *app) devCommand() *cobra.Command {
-	listen := address(defaultListen)
+	listen, registryListen := address(defaultListen), address(defaultRegistryListen)
 	command := &cobra.Command{
 		Use:   "dev PATH",
 		Short: "Run your views on an embedded broker",
 		Long: `Dev starts an embedded Kafka broker, creates the input topics, and runs the views
 on it. It prints the kcat lines that feed each table and read each view.
 
-Everything is held in memory and gone at exit: kafka.brokers and state.dir are not
-used. The broker asks for no password, so keep it on loopback.
+Everything is held in memory and gone at exit: kafka.brokers, registry and state.dir
+are not used. For Avro and Protobuf there is an embedded schema registry, which starts
+with what schemas/ holds. Neither asks for a password, so keep them on loopback.
 
 ` + anyPath,
 		Example: `  viewd dev examples/shop
   viewd dev --listen 127.0.0.1:19092 views.sql`,
 		Args: onePath,
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.dev(command.Context(), args[0], string(listen))
+			return a.dev(command.Context(), args[0], string(listen), string(registryListen))
 		},
 	}
 	command.Flags().Var(&listen, "listen", "the broker's address; port 0 picks a free one")
+	command.Flags().Var(&registryListen, "registry-listen", "the schema registry's address, for Avro and Protobuf")
 	return command
 }
 
-func (a *app) dev(ctx context.Context, path, listen string) error {
+func (a *app) dev(ctx context.Context, path, listen, registryListen string) error {
 	project, err := a.load(path)
 	if err != nil {
 		return err
@@ -56,11 +58,16 @@ func (a *app) dev(ctx context.Context, path, listen string) error {
 		return err
 	}
 	defer listener.Close()
+	registryGuide, stopRegistry, err := a.embedRegistry(ctx, project, path, registryListen)
+	if err != nil {
+		return err
+	}
+	defer stopRegistry()
 	project.Config.Brokers = []string{embedded.Addr()}
 	if err := demo.CreateTopics(ctx, embedded.Addr(), project.Plan); err != nil {
 		return unlessStopped(ctx, err)
 	}
-	if _, err := io.WriteString(a.stdout, devGuide(project.Plan, embedded.Addr())); err != nil {
+	if _, err := io.WriteString(a.stdout, registryGuide+devGuide(project.Plan, embedded.Addr())); err != nil {
 		return err
 	}
 	return service{project: project, listener: listener, logger: a.logger}.run(ctx)
@@ -80,6 +87,10 @@ func devGuide(planned *plan.Pipeline, broker string) string {
 	var guide strings.Builder
 	fmt.Fprintf(&guide, "The broker is at %s. Its topics are gone when viewd stops.\n", broker)
 	for _, table := range planned.Tables {
+		if table.ReadsSchemas() {
+			guide.WriteString(schemaGuide(table))
+			continue
+		}
 		line, flags := exampleMessage(table)
 		fmt.Fprintf(&guide, "\nFeed %s with lines of the form %s\n  kcat -P -b %s -t %s%s\n", escape(table.Name), line, broker, table.Topic, flags)
 	}

@@ -7,31 +7,35 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"viewd/internal/inspect"
 	"viewd/internal/kafkaio"
+	"viewd/internal/registry"
 	"viewd/views"
 )
 
 const (
 	defaultSampleSize = 1000
 	maxSampleSize     = 100_000
+	registryPatience  = 30 * time.Second
 )
 
 var legalTopic = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 
 func (a *app) inspectCommand() *cobra.Command {
-	var brokers []string
+	var settings views.Config
 	var config string
 	var limit int
 	command := &cobra.Command{
 		Use:   "inspect TOPIC",
 		Short: "Sample a topic, and print the CREATE TABLE that reads it",
-		Long: `Inspect samples committed JSON messages from the start and the end of each
+		Long: `Inspect samples committed messages from the start and the end of each
 partition. It prints a CREATE TABLE with the envelope, key and column types
-filled in, and a comment wherever it could not be sure. It writes nothing to Kafka.`,
+filled in, and a comment wherever it could not be sure. It writes nothing to Kafka.
+Avro and Protobuf need a schema registry, from --registry or --config.`,
 		Example: `  viewd inspect --brokers localhost:9092 pg.public.orders > orders.sql
   viewd inspect --config examples/shop --limit 10000 orders`,
 		Args: oneTopic,
@@ -39,19 +43,20 @@ filled in, and a comment wherever it could not be sure. It writes nothing to Kaf
 			if limit < 1 || limit > maxSampleSize {
 				return mistakef("--limit must be from 1 to %d, not %d", maxSampleSize, limit)
 			}
-			if command.Flags().Changed("config") && command.Flags().Changed("brokers") {
-				return mistakef("give --brokers or --config, not both")
+			if command.Flags().Changed("config") && (command.Flags().Changed("brokers") || command.Flags().Changed("registry")) {
+				return mistakef("give --config, or --brokers and --registry, not both")
 			}
 			if command.Flags().Changed("config") {
-				if brokers, err = a.configuredBrokers(config); err != nil {
-					return err
+				if settings, err = views.LoadConfig(config, a.lookupEnv); err != nil {
+					return mistake{err}
 				}
 			}
-			return unlessStopped(command.Context(), a.inspect(command.Context(), brokers, args[0], limit))
+			return unlessStopped(command.Context(), a.inspect(command.Context(), settings, args[0], limit))
 		},
 	}
-	command.Flags().StringSliceVar(&brokers, "brokers", []string{defaultListen}, "Kafka's brokers, as `host:port`, with commas between them")
-	command.Flags().StringVar(&config, "config", "", "take the brokers from the viewd.yaml that `PATH` is or holds")
+	command.Flags().StringSliceVar(&settings.Brokers, "brokers", []string{defaultListen}, "Kafka's brokers, as `host:port`, with commas between them")
+	command.Flags().StringSliceVar(&settings.Registry.URLs, "registry", nil, "the schema registry's `URL`")
+	command.Flags().StringVar(&config, "config", "", "take the brokers and the registry from the viewd.yaml that `PATH` is or holds")
 	command.Flags().IntVar(&limit, "limit", defaultSampleSize, "the most messages to sample")
 	return command
 }
@@ -68,15 +73,13 @@ func oneTopic(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-func (a *app) configuredBrokers(path string) ([]string, error) {
-	config, err := views.LoadConfig(path, a.lookupEnv)
-	if err != nil {
-		return nil, mistake{err}
+func (a *app) inspect(ctx context.Context, settings views.Config, name string, limit int) error {
+	for _, url := range settings.Registry.URLs {
+		if err := registry.CheckURL(url); err != nil {
+			return mistakef("--registry %w", err)
+		}
 	}
-	return config.Brokers, nil
-}
-
-func (a *app) inspect(ctx context.Context, brokers []string, name string, limit int) error {
+	brokers := settings.Brokers
 	if len(brokers) == 0 {
 		return mistakef("--brokers needs at least one host:port")
 	}
@@ -95,10 +98,25 @@ func (a *app) inspect(ctx context.Context, brokers []string, name string, limit 
 	if err != nil {
 		return err
 	}
+	if err := a.transcode(ctx, settings, &sample); err != nil {
+		return fmt.Errorf("topic %q: %w", name, err)
+	}
 	ddl, err := sample.DDL()
 	if err != nil {
 		return fmt.Errorf("topic %q: %w", name, err)
 	}
 	_, err = io.WriteString(a.stdout, ddl)
 	return err
+}
+
+// transcode reads a sample's Avro and Protobuf, if there is a registry.
+func (a *app) transcode(ctx context.Context, settings views.Config, sample *inspect.Sample) error {
+	client, err := openRegistry(settings, a.logger)
+	if client == nil {
+		return err
+	}
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(ctx, registryPatience)
+	defer cancel()
+	return sample.Transcode(ctx, client)
 }

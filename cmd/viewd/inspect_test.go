@@ -121,7 +121,7 @@ func TestInspectSaysWhatItCannotRead(t *testing.T) {
 		}
 		return topic
 	}
-	inspect(holding("\x00\x00\x00\x00\x07\x02")).exits(exitFailed, "Avro and Protobuf", "not supported yet")
+	inspect(holding("\x00\x00\x00\x00\x07\x02")).exits(exitFailed, "Avro and Protobuf", "--registry")
 	inspect(holding("a,b\x1b")).exits(exitFailed, `not JSON objects`, `"a,b\x1b"`)
 	inspect(holding()).exits(exitFailed, "no committed messages")
 	inspect(holding("")).exits(exitFailed, "has a row")

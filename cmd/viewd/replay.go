@@ -35,6 +35,11 @@ func (a *app) replay(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	schemas, done, err := a.offlineSchemas(project, path)
+	if err != nil {
+		return err
+	}
+	defer done()
 	// A read of standard input cannot be interrupted, but one of a pipe can.
 	in, feed := io.Pipe()
 	defer in.Close()
@@ -43,5 +48,5 @@ func (a *app) replay(ctx context.Context, path string) error {
 		_, err := io.Copy(feed, a.stdin)
 		feed.CloseWithError(err)
 	}()
-	return unlessStopped(ctx, pipeline.Replay(project.Plan, in, a.stdout, project.Config.Workers, a.logger))
+	return unlessStopped(ctx, pipeline.Replay(ctx, project.Plan, schemas, in, a.stdout, project.Config.Workers, a.logger))
 }

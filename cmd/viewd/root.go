@@ -21,6 +21,7 @@ type process struct {
 // app is one call of viewd.
 type app struct {
 	process
+	fetchSchemas        bool
 	logLevel, logFormat choice
 	// logger is nil until the call has been understood.
 	logger *slog.Logger
@@ -69,7 +70,7 @@ Exit status: 0 done, or stopped by SIGTERM or SIGINT; 1 failed while running;
 	root.SetHelpCommand(helpCommand(root))
 	root.PersistentFlags().Var(&a.logLevel, "log-level", "the least severe level to log")
 	root.PersistentFlags().Var(&a.logFormat, "log-format", "the form of the log on standard error")
-	root.AddCommand(a.demoCommand(), a.runCommand(), a.devCommand(), a.checkCommand(), a.explainCommand(), a.planCommand(), a.replayCommand(), a.testCommand(),
+	root.AddCommand(a.demoCommand(), a.runCommand(), a.devCommand(), a.checkCommand(), a.explainCommand(), a.planCommand(), a.withSchemaFlag(a.replayCommand()), a.withSchemaFlag(a.testCommand()),
 		a.inspectCommand(), a.resetCommand(), a.versionCommand())
 	return root
 }

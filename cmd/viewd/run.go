@@ -45,6 +45,9 @@ func (a *app) run(ctx context.Context, path string, once bool) (err error) {
 	if project.ConfigFile == "" {
 		return mistakef("run needs a viewd.yaml that gives the pipeline's name and kafka.brokers, and %q has none; to try SQL alone, use viewd dev", path)
 	}
+	if err := requireRegistry(project); err != nil {
+		return err
+	}
 	if gogc, _ := a.lookupEnv("GOGC"); gogc == "" {
 		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	}

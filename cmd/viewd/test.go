@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"viewd/internal/pipeline"
+	"viewd/internal/registry"
 	"viewd/internal/replaydiff"
 	"viewd/views"
 )
@@ -52,13 +53,18 @@ func (a *app) test(ctx context.Context, path string, update bool) error {
 	if err != nil {
 		return mistake{err}
 	}
+	schemas, done, err := a.offlineSchemas(project, path)
+	if err != nil {
+		return err
+	}
+	defer done()
 	failed := 0
 	for _, f := range fixtures {
 		if ctx.Err() != nil {
 			a.logger.Warn("stopped before all fixtures had run", "next", f.name)
 			break
 		}
-		verdict, report := a.runFixture(project, f, update)
+		verdict, report := a.runFixture(ctx, project, schemas, f, update)
 		if verdict == fixtureFailed {
 			failed++
 		}
@@ -133,8 +139,8 @@ const (
 	fixtureUpdated = "updated"
 )
 
-func (a *app) runFixture(project *views.Project, f testFixture, update bool) (verdict string, report []string) {
-	output, got, err := a.replayFile(project, f.name+inputSuffix)
+func (a *app) runFixture(ctx context.Context, project *views.Project, schemas registry.Source, f testFixture, update bool) (verdict string, report []string) {
+	output, got, err := a.replayFile(ctx, project, schemas, f.name+inputSuffix)
 	if err != nil {
 		return fixtureFailed, []string{filepath.Base(f.name) + inputSuffix + ": " + err.Error()}
 	}
@@ -152,14 +158,14 @@ func (a *app) runFixture(project *views.Project, f testFixture, update bool) (ve
 	return fixtureUpdated, report
 }
 
-func (a *app) replayFile(project *views.Project, path string) (output []byte, epochs []replaydiff.Epoch, err error) {
+func (a *app) replayFile(ctx context.Context, project *views.Project, schemas registry.Source, path string) (output []byte, epochs []replaydiff.Epoch, err error) {
 	input, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer input.Close()
 	var printed bytes.Buffer
-	if err := pipeline.Replay(project.Plan, input, &printed, project.Config.Workers, a.logger.With("fixture", path)); err != nil {
+	if err := pipeline.Replay(ctx, project.Plan, schemas, input, &printed, project.Config.Workers, a.logger.With("fixture", path)); err != nil {
 		return nil, nil, err
 	}
 	if epochs, err = replaydiff.Parse(printed.Bytes()); err == nil && len(epochs) == 0 {

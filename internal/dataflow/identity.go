@@ -112,5 +112,10 @@ func tableIdentity(t *plan.Table) identity {
 			r = r.column(c.Column).flags(c.NotNull).text(string(c.Unit), c.Path, string(c.Metadata))
 		}
 	}
+	if t.Format.HasSchema() { // which is held to every column
+		for _, c := range t.Columns {
+			r = r.column(c.Column).flags(c.MayBeMissing).text(c.Path, string(c.Metadata))
+		}
+	}
 	return r.done()
 }

@@ -35,12 +35,16 @@ func appendDuration(dst []byte, c *recordColumn, number []byte) ([]byte, error) 
 	return row.AppendSpan(dst, span), err
 }
 
-// microsecondsOf rounds a finer unit to the nearest, and on a tie to the even one.
 func microsecondsOf(number []byte, perSecond int64) (int64, error) {
 	count, err := wholeNumber(number)
 	if err != nil {
 		return 0, err
 	}
+	return MicrosecondsOf(count, perSecond)
+}
+
+// MicrosecondsOf rounds a finer unit to the nearest, and on a tie to the even one.
+func MicrosecondsOf(count, perSecond int64) (int64, error) {
 	if unit := perSecond / datetime.Second; unit > 1 {
 		whole, rest := datetime.FloorDiv(count, unit)
 		if 2*rest+whole&1 > unit {

@@ -41,7 +41,8 @@ func checkFraming(m Message) error {
 		framed := len(part.bytes) >= 5 && part.bytes[0] == 0 && (part.name != "key" || len(part.bytes) != 8) // eight bytes may be Java's long
 		_, _, isJSON := parseJSON(part.bytes)
 		if framed || !isJSON && m.Headers.Get("__"+part.name+"_schema_id") != nil {
-			return fmt.Errorf("the %s at %s has a schema registry's framing, as Avro and Protobuf do, and those are not supported yet", part.name, m.place())
+			return fmt.Errorf("the %s at %s has a schema registry's framing, as Avro and Protobuf do; "+
+				"name the registry with --registry, or in the viewd.yaml of --config", part.name, m.place())
 		}
 	}
 	return nil
@@ -68,6 +69,7 @@ func readEvent(m Message) event {
 	default:
 		e.envelope, e.rows, e.declared = plain, []object{o}, connectColumns(schema)
 	}
+	e.declareFromSchema()
 	return e
 }
 

@@ -1,4 +1,4 @@
-// Package inspect samples a topic of JSON messages, and writes the CREATE TABLE
+// Package inspect samples a topic, and writes the CREATE TABLE
 // that reads it. Whatever the messages leave open gets a comment.
 package inspect
 
@@ -51,7 +51,7 @@ func (s Sample) events() (kept []event, envelope plan.Envelope, doubts []string,
 	}
 	var all, unreadable, others []event
 	for _, m := range s.Messages {
-		if err := checkFraming(m); err != nil {
+		if err := checkFraming(m); err != nil && !s.transcoded {
 			return nil, "", nil, err
 		}
 		all = append(all, readEvent(m))
@@ -124,6 +124,7 @@ func (t *table) infer(all []event, source string, compacted bool) bool {
 		return false
 	}
 	t.findKey(events, compacted)
+	t.settleFormats(events)
 	if slices.ContainsFunc(t.columns, func(c *column) bool { return len(c.declared) == 0 }) {
 		t.doubtf("Where no schema gives a type, it is a guess from the values seen.")
 	}

@@ -162,15 +162,17 @@ func (t *table) keyFromObjects(keys []messageKey) {
 		}
 		t.key = append(t.key, c)
 		for _, k := range fitting {
-			t.seeKey(c, k, k.payload.object().get(name), fieldSchema(k.schema, name))
+			t.seeKey(c, k, name, k.payload.object().get(name), fieldSchema(k.schema, name))
 		}
 	}
 }
 
-func (t *table) seeKey(c *column, k messageKey, v, schema value) {
+func (t *table) seeKey(c *column, k messageKey, field string, v, schema value) {
 	var declared verdict
 	if schema.isObject() {
 		declared = connectType(schema.object())
+	} else if k.keySchema.root != nil {
+		declared = k.keySchema.typeOf(field)
 	}
 	if len(c.declared) == 0 {
 		c.see(v, declared)
@@ -202,7 +204,7 @@ func (t *table) keyFromScalars(keys []messageKey) {
 	if c := t.column(name); c != nil {
 		t.key, c.doubt = []*column{c}, "the message key, which equals no field; the name is made up"
 		for _, k := range keys {
-			t.seeKey(c, k, k.payload, k.schema)
+			t.seeKey(c, k, "", k.payload, k.schema)
 		}
 	}
 }

@@ -63,6 +63,9 @@ func (t *table) print(out *strings.Builder) {
 	for i, c := range t.columns {
 		v := c.verdict(t.envelope)
 		fmt.Fprintf(out, "  %s %s", identifier(c.name), v.sql)
+		if c.mayBeMissing {
+			out.WriteString(" OPTIONS (missing 'null')")
+		}
 		if i < len(t.columns)-1 || t.key != nil {
 			out.WriteString(",")
 		}
@@ -79,7 +82,7 @@ func (t *table) print(out *strings.Builder) {
 		fmt.Fprintf(out, "  PRIMARY KEY (%s)\n", strings.Join(key, ", "))
 	}
 	for _, option := range [][2]string{
-		{"topic", t.topic}, {"envelope", string(t.envelope)}, {"source_table", t.sourceTable}, {"key_format", t.keyFormat},
+		{"topic", t.topic}, {"envelope", string(t.envelope)}, {"source_table", t.sourceTable}, {"format", t.format}, {"key_format", t.keyFormat},
 	} {
 		if option[1] != "" {
 			options = append(options, option[0]+" = '"+strings.ReplaceAll(option[1], "'", "''")+"'")

@@ -20,12 +20,16 @@ type Sample struct {
 	Topic     string
 	Compacted bool
 	Messages  []Message // in order within each partition
+
+	transcoded bool
 }
 
 // Message is a message that owns its bytes, and knows its partition.
 type Message struct {
 	topic.Message
 	Partition int32
+
+	keySchema, valueSchema writtenWith
 }
 
 // Take reads up to limit messages: an equal share of each partition, half from its start and half from its end.
@@ -116,5 +120,5 @@ func (s span) each(ctx context.Context, visit func(Message) bool) error {
 
 func (s span) own(m topic.Message) Message {
 	m.Key, m.Value, m.Headers = bytes.Clone(m.Key), bytes.Clone(m.Value), bytes.Clone(m.Headers)
-	return Message{m, s.partition.Index}
+	return Message{Message: m, Partition: s.partition.Index}
 }

@@ -15,7 +15,7 @@ const maxColumns = 1600
 type table struct {
 	name, topic, sourceTable string
 	envelope                 plan.Envelope
-	keyFormat                string
+	format, keyFormat        string
 	columns                  []*column
 	byName                   map[string]*column
 	key                      []*column
@@ -28,6 +28,8 @@ type column struct {
 	declared []verdict // each different one, as first seen
 	values   []value   // from messages that do not declare it
 	doubt    string    // about its name
+
+	mayBeMissing bool // some Avro or Protobuf schema lacks it
 }
 
 func (t *table) doubtf(format string, args ...any) {

@@ -3,6 +3,7 @@ package oracle
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -89,7 +90,7 @@ func (t trial) replay(queries []string) (all []outcome, stop failure) {
 		return nil, failure{"refused", err.Error()}
 	}
 	var out bytes.Buffer // the log too, so that an error is read in its epoch
-	if err := pipeline.Replay(planned, strings.NewReader(messages(t.history)), &out, t.workers, slog.New(slog.NewJSONHandler(&out, nil))); err != nil {
+	if err := pipeline.Replay(context.Background(), planned, nil, strings.NewReader(messages(t.history)), &out, t.workers, slog.New(slog.NewJSONHandler(&out, nil))); err != nil {
 		return nil, failure{"stopped", err.Error()}
 	}
 	topics := t.readTopics(planned, out.Bytes())

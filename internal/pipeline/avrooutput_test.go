@@ -91,7 +91,7 @@ func TestReplayShowsAvroAsJSONAndFailsWhatAvroCannotHold(t *testing.T) {
 	const sql = "CREATE TABLE a (id int PRIMARY KEY, d date); CREATE MATERIALIZED VIEW v WITH (format = 'avro', on_error = 'skip') AS SELECT * FROM a"
 	const input = `{"topic":"a","payload":{"id":1,"d":"2030-01-01"}}` + "\n" + `{"topic":"a","payload":{"id":2,"d":"infinity"}}`
 	var out strings.Builder
-	wantNoError(t, Replay(compile(t, "p", sql), strings.NewReader(input), &out, 1, quiet()))
+	wantNoError(t, Replay(t.Context(), compile(t, "p", sql), nil, strings.NewReader(input), &out, 1, quiet()))
 	if got, _, _ := strings.Cut(out.String(), `{"commit"`); got != `{"topic":"v","key":{"id":1},"payload":{"id":1,"d":"2030-01-01"}}`+"\n" {
 		t.Errorf("printed %s", &out)
 	}

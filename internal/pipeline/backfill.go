@@ -151,5 +151,8 @@ func (r *run) readEpochAgain(ctx context.Context, temporary *engine, reader topi
 			}
 		}
 	}
+	if err := temporary.tables.FetchSchemas(ctx, r.options.Schemas, chunks); err != nil {
+		return err
+	}
 	return temporary.catchUp(chunks)
 }

@@ -204,7 +204,7 @@ func (e *editor) checkOutputs(planned *plan.Pipeline, before topic.Offsets) {
 func (e *editor) recompute(planned *plan.Pipeline) (want map[string]contents, held map[string]bool) {
 	var out, logged bytes.Buffer
 	in := fmt.Sprintf(`%s{"commit":true,"now":%q}`, &e.lines, e.clock.Format(time.RFC3339))
-	wantNoError(e.t, Replay(planned, strings.NewReader(in), &out, 1, slog.New(slog.NewTextHandler(&logged, nil))))
+	wantNoError(e.t, Replay(e.t.Context(), planned, nil, strings.NewReader(in), &out, 1, slog.New(slog.NewTextHandler(&logged, nil))))
 	want, held = map[string]contents{}, map[string]bool{}
 	for _, view := range planned.Views {
 		want[view.Topic], held[view.Name] = contents{}, strings.Contains(logged.String(), `mended" view=`+view.Name+" ")

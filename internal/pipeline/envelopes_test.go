@@ -54,7 +54,7 @@ func TestAChangeOfFormatOrOfAConnectKeysTypeNeedsANewTopic(t *testing.T) {
 func TestOneReplayReadsTheDebeziumEventsOfAnother(t *testing.T) {
 	replay := func(sql, input string) string {
 		var out strings.Builder
-		wantNoError(t, Replay(compile(t, "p", sql), strings.NewReader(input), &out, 2, slog.New(slog.DiscardHandler)))
+		wantNoError(t, Replay(t.Context(), compile(t, "p", sql), nil, strings.NewReader(input), &out, 2, slog.New(slog.DiscardHandler)))
 		return out.String()
 	}
 	const (

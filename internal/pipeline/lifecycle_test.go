@@ -102,7 +102,7 @@ func TestReplayEndsItsEpochAtABadMessage(t *testing.T) {
 {"topic":"b","payload":{"n":4}}
 `
 	var out strings.Builder
-	wantError(t, Replay(compile(t, "p", sumSQL), strings.NewReader(in), &out, 2, quiet()), "offset 2")
+	wantError(t, Replay(t.Context(), compile(t, "p", sumSQL), nil, strings.NewReader(in), &out, 2, quiet()), "offset 2")
 	want := []string{`{"total":1}`, `"epoch":1`, `{"total":3}`, `"epoch":2`}
 	if !slices.EqualFunc(slices.Collect(strings.Lines(out.String())), want, strings.Contains) {
 		t.Errorf("got\n%swant lines with %q", &out, want)

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"errors"
 	"io"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"viewd/arrange"
 	"viewd/internal/dataflow"
 	"viewd/internal/plan"
+	"viewd/internal/registry"
 	"viewd/internal/replayio"
 	"viewd/internal/topic"
 	"viewd/internal/workers"
@@ -22,10 +24,11 @@ const replayPiece = 1 << 16
 
 // Replay runs a pipeline over the lines of in, and writes its corrections to out. On a
 // bad message or line it first ends the epoch with all that came before. With 0
-// workers it uses one for each CPU.
-func Replay(planned *plan.Pipeline, in io.Reader, out io.Writer, workerCount int, logger *slog.Logger) error {
+// workers it uses one for each CPU. schemas may be nil if no table is in Avro or Protobuf.
+func Replay(ctx context.Context, planned *plan.Pipeline, schemas registry.Source, in io.Reader, out io.Writer, workerCount int, logger *slog.Logger) error {
 	config := dataflow.Config{Pool: newPool(workerCount), Hash: arrange.SeededHash(0)}
 	r := &replay{engine: newEngine(readable(planned), config, logger), out: replayio.NewWriter(out), clock: time.Unix(0, 0).UTC()}
+	r.fetchSchemas = func() error { return r.engine.tables.FetchSchemas(ctx, schemas, r.chunks) }
 	lines := replayio.NewReader(in, func(name string) bool {
 		return slices.ContainsFunc(planned.Tables, func(t *plan.Table) bool { return t.Topic == name })
 	})
@@ -65,6 +68,8 @@ type replay struct {
 	epoch  uint64
 	clock  time.Time
 
+	fetchSchemas func() error
+
 	chunks  []topic.Chunk
 	waiting int // messages in chunks
 	open    bool
@@ -91,6 +96,9 @@ func (r *replay) finish() error {
 }
 
 func (r *replay) step(commit bool) error {
+	if err := r.fetchSchemas(); err != nil {
+		return err
+	}
 	outcome, err := r.engine.apply(r.chunks, r.clock)
 	if err != nil {
 		return err

@@ -115,7 +115,7 @@ func (r *run) run(stop context.Context) error {
 func (r *run) loop(ctx, fetching context.Context) error {
 	// The first epoch needs no input: a view can have rows, or owe them, without any.
 	for ctx.Err() == nil {
-		if err := r.epoch(); err != nil {
+		if err := r.epoch(fetching); err != nil {
 			return err
 		}
 		if fetching.Err() != nil || r.options.Once && r.publishable {
@@ -178,7 +178,7 @@ func (r *run) gather(ctx context.Context) error {
 }
 
 // epoch applies what can be cut, and publishes if the tables then show a state that existed.
-func (r *run) epoch() error {
+func (r *run) epoch(ctx context.Context) error {
 	r.lastCut = time.Now()
 	held, overlapped := r.backlog.cut(r.lastCut)
 	if len(overlapped) > 0 && !r.warnedOverlap {
@@ -189,6 +189,10 @@ func (r *run) epoch() error {
 	chunks := make([]topic.Chunk, len(held))
 	for i := range held {
 		chunks[i] = held[i].Chunk
+	}
+	if err := r.engine.tables.FetchSchemas(ctx, r.options.Schemas, chunks); err != nil {
+		r.publishable = false // the cut is lost
+		return err
 	}
 	outcome, err := r.engine.apply(chunks, r.now())
 	r.publishable = false

@@ -42,6 +42,7 @@ const (
 	JSON        Format = "json"
 	Avro        Format = "avro"         // with a schema from the registry
 	ConnectJSON Format = "connect_json" // for views: JSON with Kafka Connect's schema
+	Protobuf    Format = "protobuf"     // for tables
 	Ignore      Format = "ignore"       // for keys: the value names the row
 	Text        Format = "text"         // for keys: one column, unquoted
 	Int         Format = "int"          // for keys: one big-endian integer
@@ -101,6 +102,10 @@ type TableColumn struct {
 	Path     string   // the field names that lead to its value, joined by dots; empty for its own name
 	Metadata Metadata // if set, it holds this, and no field
 	Used     bool     // whether any Scan reads it; others are decoded only if in the key
+	// MayBeMissing lets an Avro or Protobuf schema lack its field.
+	MayBeMissing bool
+	// Opaque says that it was declared with a type that viewd cannot read, for which Type stands in.
+	Opaque bool
 }
 
 // ValueColumns lists the columns that a stored row holds after its key. A stored

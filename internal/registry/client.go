@@ -3,10 +3,12 @@ package registry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +24,18 @@ type Config struct {
 
 	Username, Password, PasswordFile string
 	CAFile, CertFile, KeyFile        string
+}
+
+// CheckURL says what keeps a text from being a registry's URL. It never repeats the text,
+// which may hold a password.
+func CheckURL(text string) error {
+	switch u, err := url.Parse(text); {
+	case strings.Contains(text, "@"):
+		return errors.New("cannot hold a login: in viewd.yaml, set registry.username and registry.password or registry.password_file")
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(text, "?#"):
+		return errors.New("must be a URL such as http://localhost:8081")
+	}
+	return nil
 }
 
 // Client is a registry's client. It is safe for concurrent use.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"viewd/internal/format"
+	"viewd/internal/format/transcode"
 	"viewd/internal/plan"
 	"viewd/internal/topic"
 )
@@ -22,6 +23,9 @@ type Decoder struct {
 	row     *format.Record // the row that the value carries
 	before  *format.Record // the old row, or the part of it that changed
 
+	transcoder *transcode.Reader // nil where values are JSON
+	document   []byte            // the value as JSON
+
 	source   *sourceFilter // nil where every message is the table's
 	metadata []metadataColumn
 	binlog   binlog
@@ -33,7 +37,7 @@ type Decoder struct {
 
 // NewDecoder returns a Decoder for a table's messages.
 func NewDecoder(table *plan.Table) *Decoder {
-	columns := formatColumns(table)
+	columns := formatColumns(table, table.Format)
 	metadata := supplyMetadata(table, columns)
 	d := &Decoder{table: table, key: newMessageKey(table, columns), value: format.NewJSONReader(), metadata: metadata}
 	d.valueColumns, d.required = layOut(table)
@@ -57,11 +61,8 @@ func NewDecoder(table *plan.Table) *Decoder {
 	return d
 }
 
-// formatColumns gives the table's columns with the options that bear on reading them.
-func formatColumns(table *plan.Table) []format.Column {
-	decimals := map[plan.DecimalEncoding]format.DecimalStrings{
-		plan.DecimalText: format.DecimalsAsText, plan.DecimalBase64: format.DecimalsAsBase64,
-	}
+// formatColumns gives the table's columns with the options that bear on reading them in a format.
+func formatColumns(table *plan.Table, in plan.Format) []format.Column {
 	perSecond := map[plan.TimeUnit]int64{
 		plan.Seconds: 1, plan.Milliseconds: 1e3, plan.Microseconds: 1e6, plan.Nanoseconds: 1e9,
 	}
@@ -69,7 +70,7 @@ func formatColumns(table *plan.Table) []format.Column {
 	for i, c := range table.Columns {
 		columns[i] = format.Column{
 			Column:           c.Column,
-			Decimals:         decimals[table.DecimalEncoding],
+			Decimals:         decimalStrings(table, in),
 			PerSecond:        perSecond[c.Unit],
 			Placeholder:      table.Envelope.ReadsKeys(), // flattened Debezium events are upserts, and have it too
 			DebeziumSpelling: table.Envelope.ReadsKeys(),
@@ -82,6 +83,16 @@ func formatColumns(table *plan.Table) []format.Column {
 	return columns
 }
 
+func decimalStrings(table *plan.Table, in plan.Format) format.DecimalStrings {
+	switch {
+	case in.HasSchema() || table.DecimalEncoding == plan.DecimalText:
+		return format.DecimalsAsText
+	case table.DecimalEncoding == plan.DecimalBase64:
+		return format.DecimalsAsBase64
+	}
+	return format.DecimalsUnknown
+}
+
 // Decode returns the changes that a message makes, which are valid until the next
 // call, and are at most one for each key. A message that carries no row makes none.
 // A bad message makes none, and its error is an *Error.
@@ -91,8 +102,8 @@ func (d *Decoder) Decode(m *topic.Message, partition int32) ([]Change, error) {
 	for i := range d.metadata {
 		d.metadata[i].take(m, partition)
 	}
-	if err := d.value.Read(m.Value); err != nil {
-		return nil, d.badValue(err.Error())
+	if err := d.readValue(); err != nil {
+		return nil, err
 	}
 	switch kind := d.value.Kind(); {
 	case kind == format.Null:
@@ -121,4 +132,4 @@ func (d *Decoder) emit(kind Kind, err error) ([]Change, error) {
 }
 
 // badValue is the error of a value that is wrong as a whole.
-func (d *Decoder) badValue(cause string) error { return bad("", d.message.Value, cause) }
+func (d *Decoder) badValue(cause string) error { return bad("", d.document, cause) }

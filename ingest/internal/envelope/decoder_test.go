@@ -97,7 +97,12 @@ type step [3]string
 // message may depend on the ones before it.
 func run(t *testing.T, table *plan.Table, steps ...step) {
 	t.Helper()
-	decoder, backwards := NewDecoder(table), slices.Clone(steps)
+	runOn(t, NewDecoder(table), steps...)
+}
+
+func runOn(t *testing.T, decoder *Decoder, steps ...step) {
+	t.Helper()
+	table, backwards := decoder.table, slices.Clone(steps)
 	slices.Reverse(backwards)
 	for _, s := range slices.Concat(steps, backwards) {
 		changes, err := decoder.Decode(messageOf(s[0], s[1]), 0)

@@ -93,7 +93,7 @@ func (d *Decoder) tombstone() ([]Change, error) {
 	if !d.table.Envelope.ReadsKeys() {
 		return nil, d.badValue(fmt.Sprintf("the value is null or empty, which deletes nothing under envelope '%s'", d.table.Envelope))
 	}
-	err := d.key.read(d.message.Key)
+	err := d.key.read(d.message)
 	if d.source != nil && (err != nil || !d.key.isOf(d.table.SourceTable)) {
 		return nil, nil // it may be another table's, and the delete event before it has said whose
 	}
@@ -111,13 +111,16 @@ func (d *Decoder) tombstone() ([]Change, error) {
 
 // nameRow builds the key from the message's key and, where that is silent, the record.
 func (d *Decoder) nameRow(record *format.Record, mustAgree bool) error {
-	if err := d.key.read(d.message.Key); err != nil {
+	if err := d.key.read(d.message); err != nil {
 		return err
 	}
 	return d.buildKey(len(d.table.Key), record, mustAgree)
 }
 
 func (d *Decoder) put() ([]Change, error) {
+	if err := misfit(d.transcoder, ""); err != nil {
+		return nil, err
+	}
 	if err := d.nameRow(d.row, true); err != nil {
 		return nil, err
 	}
@@ -128,6 +131,9 @@ func (d *Decoder) put() ([]Change, error) {
 }
 
 func (d *Decoder) add(copies int64) ([]Change, error) {
+	if err := misfit(d.transcoder, ""); err != nil {
+		return nil, err
+	}
 	if err := d.buildKey(len(d.table.Key), d.row, false); err != nil {
 		return nil, err
 	}

@@ -63,7 +63,7 @@ func (d *Decoder) missingKey(c *plan.TableColumn, presence format.Presence) erro
 	case presence == format.Unavailable:
 		return bad(c.Name, nil, "a key column cannot be Debezium's placeholder for an unchanged value")
 	case d.value.Kind() != format.Null:
-		return bad(c.Name, d.message.Value, "the key column is missing")
+		return bad(c.Name, d.document, "the key column is missing")
 	case d.table.DeletePrefix:
 		return bad(c.Name, d.message.Key, "the key column is missing, and a tombstone's key must hold "+
 			"every key column, or the first one or more and nothing else")

@@ -11,8 +11,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"viewd/internal/format"
+	"viewd/internal/format/transcode"
 	"viewd/internal/plan"
 	"viewd/internal/row"
+	"viewd/internal/topic"
 )
 
 const ignoreKeysHint = "; key_format = 'ignore' lets the value name the row"
@@ -31,6 +33,7 @@ type messageKey struct {
 	scalar      plan.Format // Text or Int, for keys that are not JSON
 	emptyIsText bool
 	json        []byte
+	transcoder  *transcode.Reader // for Avro and Protobuf
 }
 
 func newMessageKey(table *plan.Table, columns []format.Column) messageKey {
@@ -41,6 +44,7 @@ func newMessageKey(table *plan.Table, columns []format.Column) messageKey {
 	var keyColumns []format.Column
 	for _, i := range table.Key {
 		keyColumns = append(keyColumns, columns[i])
+		keyColumns[len(keyColumns)-1].Decimals = decimalStrings(table, table.KeyFormat)
 	}
 	k := messageKey{reader: format.NewJSONReader(), size: len(keyColumns)}
 	if first := &keyColumns[0]; table.KeyFormat == plan.Text || table.KeyFormat == plan.Int {
@@ -62,19 +66,16 @@ func newMessageKey(table *plan.Table, columns []format.Column) messageKey {
 	return k
 }
 
-func (k *messageKey) read(key []byte) error {
+func (k *messageKey) read(m *topic.Message) error {
 	if k.record = nil; k.reader == nil {
 		return nil
 	}
-	document := key
-	if k.scalar != "" {
-		if err := k.spellAsJSON(key); err != nil {
-			return err
-		}
-		document = k.json
+	key, err := k.asJSON(m)
+	if err != nil {
+		return err
 	}
-	if err := k.reader.Read(document); err != nil {
-		return bad("", key, "in the message key: "+err.Error()+ignoreKeysHint)
+	if err := k.reader.Read(key); err != nil {
+		return bad("", key, "in the message key: "+err.Error()+framingHint(key, "key_format")+ignoreKeysHint)
 	}
 	switch kind := k.reader.Kind(); {
 	case kind == format.Null:
@@ -88,6 +89,24 @@ func (k *messageKey) read(key []byte) error {
 		return bad("", key, fmt.Sprintf("the message key is %s, not an object of the key columns%s", kind, ignoreKeysHint))
 	}
 	return nil
+}
+
+func (k *messageKey) asJSON(m *topic.Message) ([]byte, error) {
+	switch {
+	case k.scalar != "":
+		err := k.spellAsJSON(m.Key)
+		return k.json, err
+	case k.transcoder == nil:
+		return m.Key, nil
+	}
+	document, err := k.transcoder.Read(m)
+	switch {
+	case err != nil:
+		return nil, bad("", m.Key, "in the message key: "+err.Error()+"; key_format may also be 'text', 'int', 'json' or 'ignore'")
+	case len(document) == 0:
+		return nil, nil
+	}
+	return document, misfit(k.transcoder, "in the message key: ")
 }
 
 // spellAsJSON writes a text or int key as the JSON scalar that means the same.

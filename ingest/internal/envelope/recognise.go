@@ -64,8 +64,8 @@ func (d *Decoder) explains(other *likeness) bool {
 	if slices.ContainsFunc(other.carriers, d.hasColumn) {
 		return true
 	}
-	for i := range d.table.Columns {
-		if d.row.Presence(i) == format.Absent {
+	for i, c := range d.table.Columns {
+		if d.row.Presence(i) == format.Absent && (c.Used || d.transcoder == nil || d.transcoder.Misfit() != nil) {
 			return false
 		}
 	}

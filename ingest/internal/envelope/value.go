@@ -57,7 +57,7 @@ func (d *Decoder) checkRequired() error {
 	for _, column := range d.required {
 		switch name := d.table.Columns[column].Name; d.row.Presence(column) {
 		case format.Absent:
-			return bad(name, d.message.Value, "a missing field violates the column's NOT NULL constraint")
+			return bad(name, d.document, "a missing field violates the column's NOT NULL constraint")
 		case format.IsNull:
 			return bad(name, []byte("null"), "null violates the column's NOT NULL constraint")
 		case format.Unavailable, format.Given:

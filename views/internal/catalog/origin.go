@@ -9,7 +9,10 @@ import (
 	"viewd/internal/row"
 )
 
-var metadataNames = vocabulary{now: []string{"timestamp", "partition", "offset"}}
+var (
+	metadataNames = vocabulary{now: []string{"timestamp", "partition", "offset"}}
+	missingFields = vocabulary{now: []string{"null"}}
+)
 
 // dottedName reads an option that is names joined by dots.
 func dottedName(o *options, option, want string) string {
@@ -27,6 +30,7 @@ func readOrigin(o *options, column *plan.TableColumn) {
 		o.note(o.values["path"].Mistakef("path is field names joined by dots, without $ or subscripts").
 			Hintf("for more, declare a jsonb column and take it apart in a view"))
 	}
+	column.MayBeMissing = o.choice("missing", "", missingFields) == "null"
 	column.Metadata = plan.Metadata(o.choice("metadata", "", metadataNames))
 	switch at, kind := o.values["metadata"], column.Type.Kind; {
 	case column.Metadata == "":
@@ -46,6 +50,8 @@ func checkOrigins(o *options, table *plan.Table) error {
 	namesTables := table.Envelope.Keyed() && table.Envelope != plan.Upsert
 	scalarKeys := table.KeyFormat == plan.Text || table.KeyFormat == plan.Int
 	switch {
+	case table.Format.HasSchema() && (table.Envelope == plan.Maxwell || table.Envelope == plan.Canal):
+		return o.values["format"].Mistakef("envelope '%s' is read only in format 'json'", table.Envelope)
 	case table.SourceTable != "" && !namesTables:
 		return o.values["source_table"].Mistakef("source_table needs envelope 'debezium', 'maxwell' or 'canal', whose messages name their table")
 	case table.SourceTable != "" && table.DeletePrefix:

@@ -18,10 +18,10 @@ var (
 			"decimal_encoding", "timestamp_unit", "source_table",
 		},
 	}
-	columnOptions    = vocabulary{now: []string{"unit", "path", "metadata"}}
+	columnOptions    = vocabulary{now: []string{"unit", "path", "metadata", "missing"}}
 	tableEnvelopes   = vocabulary{now: []string{"upsert", "append", "diff", "debezium", "maxwell", "canal"}}
-	tableFormats     = vocabulary{now: []string{"json"}, later: []string{"avro", "protobuf"}}
-	tableKeyFormats  = vocabulary{now: []string{"json", "text", "int", "ignore"}, later: []string{"avro", "protobuf"}}
+	tableFormats     = vocabulary{now: []string{"json", "avro", "protobuf"}}
+	tableKeyFormats  = vocabulary{now: []string{"json", "text", "int", "ignore", "avro", "protobuf"}}
 	tableOnError     = vocabulary{now: []string{"stop", "dead_letter"}}
 	decimalEncodings = vocabulary{now: []string{"text", "base64"}}
 	timeUnits        = vocabulary{now: []string{"s", "ms", "us", "ns"}}
@@ -102,7 +102,7 @@ func (t tableReader) readColumn(def *pg.ColumnDef) error {
 	column.Type, column.NotNull = declared.Type, declared.notNull
 	if s := declared.collated(def.CollClause).standIn; s != nil {
 		s.Table, s.Column, s.Place = t.table, len(t.table.Columns)-1, t.script.Place(def.TypeName.Location)
-		t.StandIns = append(t.StandIns, s)
+		t.StandIns, column.Opaque = append(t.StandIns, s), s.Reach == Unread
 	}
 	o := t.readOptions(t.script, def.Fdwoptions, columnOptions)
 	readOrigin(o, column)

@@ -2,11 +2,11 @@ package config
 
 import (
 	"errors"
-	"net/url"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 
+	"viewd/internal/registry"
 	"viewd/views/internal/source"
 )
 
@@ -42,24 +42,20 @@ func (r *reader) registryConflict() string {
 		return "registry.tls.cert_file goes with registry.tls.key_file"
 	}
 	for _, address := range c.URLs {
-		if c.CAFile+c.CertFile != "" && !strings.HasPrefix(address, "https:") {
+		if c.CAFile+c.CertFile != "" && !strings.HasPrefix(strings.ToLower(address), "https:") {
 			return "registry.tls needs a registry.url that starts with https://"
 		}
 	}
 	return ""
 }
 
-// addRegistryURLs never repeats a URL in a mistake, since it may hold a password.
 func (r *reader) addRegistryURLs(v source.Value) error {
 	for address := range strings.SplitSeq(v.Text, ",") {
-		u, err := url.Parse(strings.TrimSpace(address))
-		switch {
-		case strings.Contains(v.Text, "@"):
-			return v.Mistakef("%s cannot hold a login", v.Name).Hintf("set registry.username, and registry.password or registry.password_file")
-		case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(address, "?#"):
-			return v.Mistakef("%s must be a URL such as http://localhost:8081", v.Name)
+		address = strings.TrimSpace(address)
+		if err := registry.CheckURL(address); err != nil {
+			return v.Mistakef("%s %v", v.Name, err)
 		}
-		r.settings.Registry.URLs = append(r.settings.Registry.URLs, u.String())
+		r.settings.Registry.URLs = append(r.settings.Registry.URLs, address)
 	}
 	return nil
 }
