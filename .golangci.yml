@@ -242,7 +242,7 @@ linters:
         replaydiff:
           files: ["${base-path}/internal/replaydiff/**", "!$test"]
           <<: *only-lower-rows
-          allow: [viewd/internal/replaydiff]
+          allow: [viewd/internal/replaydiff, viewd/internal/replayio]
         row:
           files: ["${base-path}/internal/row/**", "!$test"]
           <<: *only-lower-rows

@@ -167,3 +167,9 @@ func TestPathsThatHoldNoProject(t *testing.T) {
 		t.Errorf("a missing path gave %v", err)
 	}
 }
+
+func TestANoBreakSpaceIsNamed(t *testing.T) {
+	if _, err := compileTexts("CREATE\u00a0TABLE t (a int)"); err == nil || !strings.Contains(err.Error(), "no-break space") {
+		t.Errorf("got %v", err)
+	}
+}

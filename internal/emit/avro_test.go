@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,16 +27,19 @@ func TestAvroHasItsGoldenBytes(t *testing.T) {
 		value, want, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
 		r := newRig(t, "WITH (key = 'k', format = 'avro') AS SELECT "+value+" AS k")
 		r.apply()
-		got := r.flow.Views()[0].SomeError()
+		got, kind := r.flow.Views()[0].SomeError(), r.view.Columns[0].Type.Kind
 		for _, record := range r.publish() {
 			schema := strings.TrimPrefix(format.AvroKeySchema(r.view), `{"type":"record","name":"Key","namespace":"viewd","fields":[{"name":"k","type":["null",`)
 			got = strings.TrimSuffix(schema, `],"default":null}]}`) + "\t" + strings.TrimPrefix(hex.EncodeToString(record.Key), "0000000000")
+			if _, ok := newKeyReader(r.view).read(record.Key); !ok && !slices.Contains([]row.Kind{row.Float4, row.Float8}, kind) && !kind.IsArray() {
+				t.Errorf("%s: the key cannot be read back", value)
+			}
 			events := eventsOf(format.RowEncoder(r.view))
 			if after, err := events.rowAfter(events.append(nil, record.Key, record.Value)); err != nil || !bytes.Equal(after, record.Value) {
 				t.Errorf("%s: an event gives back %x, %v", value, after, err)
 			}
 		}
-		if covered[r.view.Columns[0].Type.Kind] = true; got != want {
+		if covered[kind] = true; got != want {
 			t.Errorf("got, and want:\n%s\t%s\n%s", value, got, line)
 		}
 	}
@@ -93,6 +97,30 @@ func FuzzPublished(f *testing.F) {
 			}
 			if again, err := events.rowAfter(events.append(nil, after, after)); err != nil || !bytes.Equal(again, after) {
 				t.Errorf("the row %q comes back as %q, %v", after, again, err)
+			}
+		}
+	})
+}
+
+// FuzzPublishedKey reads any bytes as a key of a view's own topic, in each format.
+func FuzzPublishedKey(f *testing.F) {
+	var readers []*keyReader
+	for _, keyFormat := range []string{"json", "connect_json", "text", "avro"} {
+		for _, value := range []string{"1", "true", "1.5", "1::numeric(5,2)", "1::real", "'a'::text", "'1'::jsonb", "'2030-01-01'::date", "'1:00'::time(3)", "'2030-01-01'::timestamptz", "'1 day'::interval", "ARRAY[1.5]"} {
+			view, err := compileView("WITH (key = 'k', key_format = '" + keyFormat + "') AS SELECT " + value + " AS k")
+			if err != nil {
+				f.Fatal(err)
+			}
+			readers = append(readers, newKeyReader(view))
+		}
+	}
+	for _, seed := range []string{`{"k":1}`, `{"schema":{},"payload":{"k":"AQ=="}}`, "{1.5}", "\x00\x00\x00\x00\x00\x02\x021"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, key []byte) {
+		for _, reader := range readers {
+			if stored, ok := reader.read(key); ok && !bytes.Equal(format.KeyEncoder(reader.rows.view).Append(nil, row.Split(nil, stored)), key) {
+				t.Errorf("%q is read as %q, which is written otherwise", key, stored)
 			}
 		}
 	})

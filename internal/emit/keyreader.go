@@ -60,6 +60,11 @@ func (r *keyReader) readFields(message []byte) bool {
 		}
 		return err == nil
 	}
+	if avro, is := r.rows.keyEncoder.(*format.AvroEncoder); is {
+		var ok bool
+		r.fields, ok = avro.AppendFields(r.fields, message)
+		return ok
+	}
 	if r.json.Read(message) != nil {
 		return false
 	}
@@ -79,12 +84,12 @@ func (r *keyReader) readFields(message []byte) bool {
 
 // writable reports whether the key's encoder may be given the stored key.
 func (r *keyReader) writable() bool {
-	rest := r.stored
+	f := r.rows.view.KeyFormat
+	rest, check := r.stored, format.Checker(f)
 	for _, t := range r.types {
 		var d row.Datum
 		d, rest = row.Next(rest)
-		switch f := r.rows.view.KeyFormat; {
-		case f == plan.Text && d == nil, f == plan.ConnectJSON && format.CheckConnect(t, d) != nil:
+		if f == plan.Text && d == nil || check != nil && check(t, d) != nil {
 			return false
 		}
 	}

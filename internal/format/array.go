@@ -9,7 +9,7 @@ import (
 
 // fromArray converts each element as a column of the elements' type would.
 func (x *converter) fromArray(dst []byte, element *recordColumn, array *jsonscan.Value) ([]byte, error) {
-	position := 0
+	position, end := 0, len(dst)+row.GrowthLimit(len(array.Raw))
 	for v := range array.Elements() {
 		switch position++; {
 		case v.Kind == Null:
@@ -23,7 +23,9 @@ func (x *converter) fromArray(dst []byte, element *recordColumn, array *jsonscan
 			if err != nil {
 				return dst, fmt.Errorf("element %d: %w", position, err)
 			}
-			dst = row.End(field, mark)
+			if dst = row.End(field, mark); len(dst) > end {
+				return dst, row.ErrGrowth
+			}
 		}
 	}
 	return dst, nil

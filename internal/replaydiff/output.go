@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"viewd/internal/replayio"
 )
 
 // Epoch is the records of one commit.
@@ -49,6 +51,9 @@ func Parse(output []byte) ([]Epoch, error) {
 		}
 		committed, err := open.add(text)
 		if err != nil {
+			if cause, ok := replayio.Missaved(text); ok {
+				err = errors.New(cause)
+			}
 			return nil, &Error{i + 1, err}
 		}
 		if committed {

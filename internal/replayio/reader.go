@@ -29,18 +29,22 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
+// maxLineBytes leaves room for the largest message that a table reads, in base64.
+const maxLineBytes = 128 << 20
+
 // Reader reads lines.
 type Reader struct {
 	in      *bufio.Reader
 	wanted  func(topic string) bool
 	parser  parser
 	number  int
+	maxLine int
 	offsets topic.Offsets
 }
 
 // NewReader returns a Reader of the commits in r, and of its messages on wanted topics.
 func NewReader(r io.Reader, wanted func(topic string) bool) *Reader {
-	return &Reader{in: bufio.NewReaderSize(r, 64<<10), wanted: wanted, offsets: topic.Offsets{}}
+	return &Reader{in: bufio.NewReaderSize(r, 64<<10), wanted: wanted, offsets: topic.Offsets{}, maxLine: maxLineBytes}
 }
 
 // Next returns the next line that matters, an *Error if it is malformed, or io.EOF.
@@ -54,7 +58,11 @@ func (r *Reader) Next() (Line, error) {
 		line, err := r.parser.parse(text)
 		switch {
 		case err != nil:
-			return Line{}, &Error{Line: r.number, Cause: err.Error()}
+			cause, ok := Missaved(text)
+			if !ok {
+				cause = err.Error()
+			}
+			return Line{}, &Error{Line: r.number, Cause: cause}
 		case line.Commit:
 			return Line{Commit: true, Now: line.Now}, nil
 		case !r.wanted(line.Partition.Topic):
@@ -71,7 +79,10 @@ func (r *Reader) Next() (Line, error) {
 // byte-order mark, since files get concatenated.
 func (r *Reader) nextText() ([]byte, error) {
 	for {
-		text, err := r.in.ReadBytes('\n')
+		text, err := r.readLine()
+		if len(text) > r.maxLine {
+			return nil, &Error{Line: r.number + 1, Cause: fmt.Sprintf("it is longer than %d MiB", r.maxLine>>20)}
+		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("read line %d: %w", r.number+1, err)
 		}
@@ -83,4 +94,14 @@ func (r *Reader) nextText() ([]byte, error) {
 			return nil, io.EOF
 		}
 	}
+}
+
+// readLine gives up once the line is too long.
+func (r *Reader) readLine() (line []byte, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull) && len(line) <= r.maxLine; {
+		var piece []byte
+		piece, err = r.in.ReadSlice('\n')
+		line = append(line, piece...)
+	}
+	return line, err
 }

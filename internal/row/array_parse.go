@@ -35,10 +35,13 @@ func parseArray(dst []byte, element Type, text []byte) ([]byte, error) {
 	if dst == nil {
 		dst = []byte{} // the empty array is not NULL
 	}
+	end := len(dst) + GrowthLimit(len(text))
 	for rest := braces; err == nil && count > 0; count-- {
 		var item []byte
 		item, rest, _ = cutArrayItem(rest[1:])
-		dst, err = appendArrayItem(dst, element, item)
+		if dst, err = appendArrayItem(dst, element, item); len(dst) > end {
+			err = ErrGrowth
+		}
 	}
 	return dst, err
 }

@@ -104,8 +104,12 @@ func (n *numeral) integer(from, to int) (v Decimal) {
 		}
 		return v
 	}
-	digits := n.appendRange(make([]byte, 0, to-from), from, to)
+	written := max(from+1, min(to, len(n.whole)+len(n.fraction))) // an exponent's zeros are cheaper as a power
+	digits := n.appendRange(make([]byte, 0, written-from), from, written)
 	coefficient, _ := new(big.Int).SetString(string(digits), 10)
+	if written < to {
+		coefficient.Mul(coefficient, bigPowerOfTen(int32(to-written)))
+	}
 	return fromBig(coefficient, 0)
 }
 

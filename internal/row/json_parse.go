@@ -9,7 +9,7 @@ import (
 
 const (
 	maxJSONDepth = 10000     // PostgreSQL's default stack gives out a little deeper
-	maxJSONSize  = 1<<28 - 1 // also PostgreSQL's limit; exponents can grow a short text past it
+	maxJSONSize  = 1<<28 - 1 // also PostgreSQL's limit
 )
 
 var (
@@ -24,7 +24,7 @@ func parseJSON(dst, text []byte) ([]byte, error) {
 	if err := CheckEncoding(text); err != nil {
 		return nil, err
 	}
-	dst, rest, err := jsonLimits{end: len(dst) + maxJSONSize}.value(dst, text)
+	dst, rest, err := jsonLimits{end: len(dst) + min(maxJSONSize, GrowthLimit(len(text)))}.value(dst, text)
 	if err == nil && len(rest) > 0 {
 		err = errJSONSyntax
 	}
@@ -67,7 +67,9 @@ func (l jsonLimits) value(dst, text []byte) (out, rest []byte, err error) {
 		out, rest, err = jsonLimits{l.depth + 1, l.end}.object(append(dst, '{'), skipJSONSpace(text[1:]))
 	}
 	if len(out) > l.end {
-		err = errJSONSize
+		if err = ErrGrowth; l.end >= maxJSONSize {
+			err = errJSONSize
+		}
 	}
 	return out, skipJSONSpace(rest), err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"viewd/internal/format"
+	"viewd/internal/row"
 )
 
 // canalRows reads the elements of Canal's "data" and "old", each as a document of its own.
@@ -62,9 +63,18 @@ func (d *Decoder) canalBatch(op operation) ([]Change, error) {
 	d.row.SetLatin1(typed)
 	d.before.SetLatin1(typed)
 	d.binlog.changes = d.binlog.changes[:0]
+	room := row.GrowthLimit(len(d.message.Value))
 	for i := range max(len(c.rows), len(c.olds)) {
+		before := len(d.binlog.changes)
 		if err := d.canalRow(op, i); err != nil {
 			return nil, err
+		}
+		for _, change := range d.binlog.changes[before:] {
+			room -= len(change.Key) + len(change.Value)
+		}
+		// A NULL takes a byte in a row, and none in the message.
+		if room += len(d.valueColumns); room < 0 {
+			return nil, d.badValue(row.ErrGrowth.Error())
 		}
 	}
 	return d.binlog.net(), nil

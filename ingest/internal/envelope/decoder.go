@@ -99,6 +99,9 @@ func decimalStrings(table *plan.Table, in plan.Format) format.DecimalStrings {
 func (d *Decoder) Decode(m *topic.Message, partition int32) ([]Change, error) {
 	c := &d.change[0]
 	d.message, c.Key, c.Value, c.Kept, c.Diff = m, c.Key[:0], c.Value[:0], c.Kept[:0], 0
+	if size := len(m.Key) + len(m.Value); size > maxMessageBytes {
+		return nil, d.tooLarge(size)
+	}
 	for i := range d.metadata {
 		d.metadata[i].take(m, partition)
 	}

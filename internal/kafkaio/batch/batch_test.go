@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -183,6 +184,28 @@ func TestExpansionIsCapped(t *testing.T) {
 		if _, err := decode(&Decoder{Limit: size - 1}, compressed, &Arena{}, nil); !errors.Is(err, ErrTooLarge) {
 			t.Errorf("%s, past the limit: %v", c.name, err)
 		}
+	}
+}
+
+func TestABombIsRefusedInMemoryThatFollowsTheLimit(t *testing.T) {
+	data := build([]topic.Record{{Value: make([]byte, 32<<20)}})
+	for _, c := range compressions(t)[1:] {
+		compressed := c.apply(data)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := decode(&Decoder{Limit: 1 << 20}, compressed, &Arena{}, nil)
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrTooLarge) || allocated > 16<<20 {
+			t.Errorf("%s: got %v after allocating %d bytes", c.name, err, allocated)
+		}
+	}
+}
+
+func TestTooManyRecordsAreRefused(t *testing.T) {
+	data := build([]topic.Record{{}})
+	binary.BigEndian.PutUint32(data[countAt:], maxRecords+1)
+	if _, err := decode(&Decoder{Limit: 1 << 20}, seal(data), &Arena{}, nil); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -7,11 +7,17 @@ import (
 	"viewd/internal/topic"
 )
 
+// maxRecords bounds the messages of one batch, each of which takes twelve times the memory of an empty record.
+const maxRecords = 4_000_000
+
 // Decode appends the batch's messages from offset from on. They alias the batch's
 // own bytes or the arena. After an error, messages is returned as it was.
 func (d *Decoder) Decode(messages []topic.Message, b *Batch, from int64, arena *Arena) ([]topic.Message, error) {
 	if b.count == 0 {
 		return messages, nil
+	}
+	if b.count > maxRecords {
+		return messages, fmt.Errorf("%w: it has %d records, and the limit is %d", ErrTooLarge, b.count, maxRecords)
 	}
 	data, err := d.expand(codec(b.attributes&codecBits), b.records, arena)
 	if err != nil {

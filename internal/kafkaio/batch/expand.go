@@ -118,7 +118,7 @@ func (d *Decoder) expandLZ4(out, data []byte) ([]byte, error) {
 func (d *Decoder) drain(out []byte, from io.Reader) ([]byte, error) {
 	for {
 		if len(out) == cap(out) {
-			out = slices.Grow(out, max(len(out), 4096))
+			out = slices.Grow(out, min(max(len(out), 4096), d.Limit+1-len(out)))
 		}
 		n, err := from.Read(out[len(out):min(cap(out), d.Limit+1)])
 		switch out = out[:len(out)+n]; {
