@@ -14,7 +14,7 @@ func TestAMessagePastALimitIsBad(t *testing.T) {
 	planned := compile(t, "p", sql)
 	field := func(name, value string) string { return `{"topic":"a","payload":{"` + name + `":` + value + `}}` }
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
-	nines, exponents := strings.Repeat("9", 1<<20), strings.Repeat("1e131071,", 100_000)+"0"
+	nines, exponents := strings.Repeat("9", 1<<20), strings.Repeat("1e9999,", 2000)+"0"
 	const grows = "with its exponents written out"
 	for name, test := range map[string]struct{ line, want string }{
 		"deepest":         {field("j", nested(999)), ""},
@@ -32,7 +32,7 @@ func TestAMessagePastALimitIsBad(t *testing.T) {
 		"array literal":   {field("ns", `"{`+exponents+`}"`), grows},
 		"jsonb":           {field("j", "["+exponents+"]"), grows},
 		"jsonb array":     {field("js", "["+exponents+"]"), grows},
-		"rows":            {`{"topic":"c","payload":{"type":"INSERT","data":[` + strings.Repeat(`{"id":1,"n":"1e131071"},`, 20_000) + `{"id":2}]}}`, grows},
+		"rows":            {`{"topic":"c","payload":{"type":"INSERT","data":[` + strings.Repeat(`{"id":1,"n":"1e9999"},`, 2000) + `{"id":2}]}}`, grows},
 	} {
 		err := Replay(planned, strings.NewReader(test.line), io.Discard, 1, quiet())
 		if test.want == "" && err != nil || test.want != "" && (err == nil || !strings.Contains(err.Error(), test.want)) {

@@ -37,7 +37,7 @@ func (e *Error) Error() string {
 // bad makes the *Error of a message. The cause may repeat the message's text.
 func bad(column string, value []byte, cause string) error {
 	value = value[:min(len(value), maxValueBytes+utf8.UTFMax)]
-	return &Error{column, shorten(string(value), maxValueBytes), printable(shorten(cause, maxCauseBytes))}
+	return &Error{column, shorten(string(value), maxValueBytes), printable(abridge(cause, maxCauseBytes))}
 }
 
 func shorten(text string, size int) string {
@@ -48,6 +48,14 @@ func shorten(text string, size int) string {
 		size--
 	}
 	return text[:size] + "..."
+}
+
+// abridge leaves out the middle, since a cause that starts with the value ends with the reason.
+func abridge(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return shorten(text, size/2) + strings.ToValidUTF8(text[len(text)-size/2:], "")
 }
 
 func printable(text string) string {
