@@ -67,7 +67,7 @@ linters:
     depguard:
       rules:
         pebble:
-          files: [$all, "!${base-path}/state/**", "!${base-path}/internal/statefs/**"]
+          files: [$all, "!${base-path}/state/**", "!${base-path}/internal/statefs/**", "!${base-path}/internal/statetest/**"]
           deny: [{pkg: github.com/cockroachdb/pebble, desc: only state/ imports Pebble}]
         kafka-go:
           files: [$all, "!${base-path}/internal/kafkaio/**"]
@@ -81,6 +81,7 @@ linters:
             - {pkg: viewd/internal/kafkatest, desc: it is for tests and bench/ only}
             - {pkg: viewd/internal/registry/registrytest, desc: it is for tests and bench/ only}
             - {pkg: viewd/internal/blob/blobtest, desc: it is for tests and bench/ only}
+            - {pkg: viewd/internal/statetest, desc: it is for tests and bench/ only}
             - {pkg: viewd/internal/pgtest, desc: it is for tests and bench/ only}
 
         # The import order, highest row first. A folder imports from itself and from the rows below its own; test

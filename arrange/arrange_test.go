@@ -52,11 +52,19 @@ func randomUpdate(rng *rand.Rand) (p pair, diff int64) {
 }
 
 func TestSpineHoldsWhatWasInserted(t *testing.T) {
-	for name, hash := range hashes {
-		t.Run(name, func(t *testing.T) {
-			rng := rand.New(rand.NewPCG(3, 4))
-			var spine Spine
+	for _, c := range []struct {
+		hash  string
+		limit int
+	}{{"seeded", 0}, {"two-ends", 0}, {"few-small", 0}, {"seeded", 1}, {"two-ends", 256 << 10}, {"few-small", 1 << 20}} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			rng, hash := rand.New(rand.NewPCG(3, 4)), hashes[c.hash]
+			var budget *Budget
+			if c.limit > 0 {
+				budget = NewBudget(c.limit, new(memStore))
+			}
+			spine := budget.NewSpine()
 			var updates, other Updates
+			updates.Under(budget)
 			want := map[pair]int64{}
 			for epoch := range uint64(40) {
 				for range rng.IntN(1 << rng.IntN(11)) {
@@ -72,6 +80,7 @@ func TestSpineHoldsWhatWasInserted(t *testing.T) {
 				spine.Insert(reencode(t, updates.Seal(lattice.At(epoch))))
 				spine.Advance(lattice.At(epoch - min(epoch, rng.Uint64N(2))))
 				spine.Waste(rng.IntN(300))
+				budget.Enforce()
 
 				if got := scan(slices.Clone(spine.Batches())...); !maps.Equal(got, want) {
 					t.Fatalf("epoch %d: a scan finds %d rows, want %d", epoch, len(got), len(want))

@@ -16,6 +16,15 @@ type cache struct {
 	size   atomic.Int64
 }
 
+// caching is what becomes of a block that was read from the store.
+type caching uint8
+
+const (
+	cacheAlways caching = iota // a seek: more may follow
+	cacheIfRoom                // a scan, which would otherwise evict everything else
+	cacheNever                 // a merge, whose inputs are about to go
+)
+
 // admit caches a block if there is room, or if it may evict others to make room.
 func (c *cache) admit(b *block, data []byte, room int, evict bool) {
 	if len(data) > room || !evict && int(c.size.Load())+len(data) > room {

@@ -15,8 +15,8 @@ type cursor struct {
 	block   int
 	data    []byte // the block's records; its directory is in the spare capacity
 	fetches int    // blocks that it took from the store
-	scans   bool   // it reads every block once, so caching them would only evict others
-	begin   int    // of the current record
+	caching caching
+	begin   int // of the current record
 	end     int
 
 	valid     bool // whether it stands on a record
@@ -28,7 +28,7 @@ type cursor struct {
 }
 
 func (c *cursor) start() {
-	c.scans = true
+	c.caching = cacheIfRoom
 	c.load(0)
 	c.next()
 }
@@ -49,7 +49,7 @@ func (c *cursor) load(index int) {
 	block := &c.batch.blocks[index]
 	data := block.bytes()
 	if data == nil {
-		data = c.batch.fetch(index, c.scans)
+		data = c.batch.fetch(index, c.caching)
 		c.fetches++
 	}
 	c.block, c.data, c.end = index, data[:block.recordsEnd()], 0

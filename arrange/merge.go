@@ -21,6 +21,9 @@ type merge struct {
 func newMerge(budget *Budget, inputs []*Batch, since lattice.Time) *merge {
 	m := &merge{inputs: slices.Clone(inputs), since: since, builder: budget.NewBuilder(since)}
 	m.reader.Reset(inputs)
+	for i := range m.reader.cursors {
+		m.reader.cursors[i].caching = cacheNever
+	}
 	m.builder.batch.firstEpoch = firstEpoch(inputs)
 	for _, batch := range inputs {
 		// A retraction is expected to take a record of its own size with it.

@@ -122,11 +122,11 @@ func (b *Batch) read(index int) ([]byte, error) {
 }
 
 // fetch is read for a cursor, by way of the cache.
-func (b *Batch) fetch(index int, scanning bool) []byte {
+func (b *Batch) fetch(index int, how caching) []byte {
 	data, err := b.read(index)
 	must(err)
-	if budget := b.budget.Load(); budget != nil {
-		budget.cache.admit(&b.blocks[index], data, budget.cacheRoom(), !scanning)
+	if budget := b.budget.Load(); budget != nil && how != cacheNever {
+		budget.cache.admit(&b.blocks[index], data, budget.cacheRoom(), how == cacheAlways)
 	}
 	return data
 }

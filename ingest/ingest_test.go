@@ -13,6 +13,7 @@ import (
 	"viewd/internal/lattice"
 	"viewd/internal/plan"
 	"viewd/internal/row"
+	"viewd/internal/statetest"
 	"viewd/internal/topic"
 	"viewd/internal/workers"
 )
@@ -30,6 +31,7 @@ type book struct {
 	tables *Tables
 	table  *Table
 	epoch  uint64
+	budget *arrange.Budget
 }
 
 func newBook(t *testing.T, workerCount int, hash arrange.Hash) *book {
@@ -67,6 +69,7 @@ func (b *book) apply(texts ...string) Outcome {
 	for _, shard := range b.table.shards {
 		shard.rows.spine.Advance(lattice.At(b.epoch))
 	}
+	b.budget.Enforce()
 	b.epoch++
 	return b.tables.Apply(b.epoch, []topic.Chunk{chunk})
 }
@@ -99,7 +102,8 @@ func (b *book) expect(want ...string) {
 
 // restart moves the batches to a new table with no key map, as a checkpoint does.
 func (b *book) restart(workerCount int) *book {
-	next := newBook(b.T, workerCount, b.table.hash)
+	b.budget.Release()
+	next := newBook(b.T, workerCount, b.table.hash).under(b.budget)
 	next.epoch, next.plan.DeadLetterTopic = b.epoch, b.plan.DeadLetterTopic
 	var all []*arrange.Batch
 	for worker := range b.table.shards {
@@ -153,7 +157,7 @@ func TestTableFollowsAPlainMap(t *testing.T) {
 	for seed := range uint64(40) {
 		rng := rand.New(rand.NewPCG(seed, 9))
 		b := newBook(t, 1+rng.IntN(3), []arrange.Hash{arrange.SeededHash(seed), twoHashes}[seed%2])
-		if seed%4 < 2 {
+		if b.under(statetest.Budget(t, []int64{0, 0, 0, 1, 8 << 10}[seed%5])); seed%4 < 2 {
 			b.plan.DeadLetterTopic = "dead"
 		}
 		rows := map[string]string{}
@@ -195,8 +199,9 @@ func TestTableFollowsAPlainMap(t *testing.T) {
 // expectIndexed checks that the indexes hold the live keys, and nothing of dead ones.
 func (b *book) expectIndexed(want int) {
 	b.Helper()
-	live, leaves := 0, 0
+	live, leaves, whole := 0, 0, true
 	for _, shard := range b.table.shards {
+		whole = whole && !shard.rows.keys.dropped
 		for _, slot := range shard.rows.keys.slots {
 			live += int(slot.live)
 		}
@@ -206,7 +211,7 @@ func (b *book) expectIndexed(want int) {
 			}
 		}
 	}
-	if live != want || leaves != want {
+	if whole && live != want || leaves != want {
 		b.Fatalf("the key map has %d keys and the prefix tree %d, want %d", live, leaves, want)
 	}
 }

@@ -23,7 +23,7 @@ func put(f *flowtest.Flow, id, g, v int) {
 func TestExtremesOfGroupsThatGrowAndEmpty(t *testing.T) {
 	for seed := range uint64(12) {
 		rng := rand.New(rand.NewPCG(seed, 3))
-		config := randomConfig(rng)
+		config := randomConfig(t, rng)
 		if seed%3 == 0 {
 			config.Hash = twoHashes
 		}

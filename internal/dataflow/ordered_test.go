@@ -61,7 +61,7 @@ func TestTopKOfLargePartitions(t *testing.T) {
 			CREATE MATERIALIZED VIEW page WITH (envelope = 'diff') AS SELECT v FROM pairs WHERE g = 0 ORDER BY v LIMIT 2 OFFSET 1;
 			CREATE MATERIALIZED VIEW rest WITH (envelope = 'diff') AS SELECT v FROM pairs WHERE g = 0 ORDER BY v OFFSET 2;
 			CREATE MATERIALIZED VIEW ties WITH (envelope = 'diff') AS SELECT v FROM pairs WHERE g = 0 ORDER BY v / 10 FETCH FIRST 2 ROWS WITH TIES;
-			CREATE MATERIALIZED VIEW last AS SELECT DISTINCT ON (g) g, v FROM pairs ORDER BY g, v DESC`, randomConfig(rng))
+			CREATE MATERIALIZED VIEW last AS SELECT DISTINCT ON (g) g, v FROM pairs ORDER BY g, v DESC`, randomConfig(t, rng))
 		churn(f, rng, func(groups map[int][]int) {
 			want := map[string][]string{}
 			for i, v := range groups[0] {
@@ -120,7 +120,7 @@ func TestWindowsOfBoundedReachInLargePartitions(t *testing.T) {
 			for seed := range uint64(3) {
 				rng := rand.New(rand.NewPCG(seed, 5))
 				f := flowtest.New(t, pairsView+`CREATE MATERIALIZED VIEW w WITH (envelope = 'diff') AS
-					SELECT g, v, `+call+` AS result FROM pairs WINDOW w AS (PARTITION BY g ORDER BY v)`, randomConfig(rng))
+					SELECT g, v, `+call+` AS result FROM pairs WINDOW w AS (PARTITION BY g ORDER BY v)`, randomConfig(t, rng))
 				churn(f, rng, func(groups map[int][]int) {
 					var want []string
 					for g, values := range groups {

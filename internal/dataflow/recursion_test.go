@@ -9,15 +9,17 @@ import (
 	"viewd/arrange"
 	"viewd/internal/dataflow"
 	"viewd/internal/dataflow/flowtest"
+	"viewd/internal/statetest"
 	"viewd/internal/workers"
 )
 
 func twoHashes(key []byte) uint64 { return -(arrange.SeededHash(1)(key) & 1) }
 
-func randomConfig(rng *rand.Rand) dataflow.Config {
+func randomConfig(t *testing.T, rng *rand.Rand) dataflow.Config {
 	return dataflow.Config{
 		Pool: workers.Pool{Count: 1 + rng.IntN(3), Eager: rng.IntN(4) == 0}, Hash: arrange.SeededHash(rng.Uint64()),
 		WindowBudget: []int{1, 5, 0}[rng.IntN(3)], SplitAt: []int{1, 3, 0}[rng.IntN(3)],
+		Budget: statetest.Budget(t, []int64{0, 0, 16 << 10, 1}[rng.IntN(4)]),
 	}
 }
 
@@ -148,7 +150,7 @@ func TestRecursionsEqualRecomputation(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 1))
-			checkGraphViews(t, rng, randomConfig(rng))
+			checkGraphViews(t, rng, randomConfig(t, rng))
 		})
 	}
 }
@@ -157,7 +159,7 @@ func TestCollisionsInsideARecursion(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 2))
-			config := randomConfig(rng)
+			config := randomConfig(t, rng)
 			config.Hash = twoHashes
 			checkGraphViews(t, rng, config)
 		})

@@ -100,6 +100,7 @@ func (tr *trial) start() {
 	p.options.Workers = pick(tr.rng, 1, 2, 2, 3, 5)
 	p.options.CommitInterval = pick(tr.rng, 0, 2*time.Millisecond)
 	p.options.CheckpointInterval = pick(tr.rng, 0, 5*time.Millisecond, time.Hour)
+	p.options.Memory = pick[int64](tr.rng, 0, 1, 4<<10, 1<<20)
 	p.epochBytes = pick(tr.rng, 1, 10, 1000)
 	budget, splitAt, eager, colliding := pick(tr.rng, 0, 1, 2, 7), pick(tr.rng, 0, 2, 4), pick(tr.rng, false, true), tr.colliding
 	p.tune = func(config *dataflow.Config) {
