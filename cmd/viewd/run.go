@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"viewd/internal/pipeline"
 	"viewd/internal/web"
-	"viewd/state"
 )
 
 // gcPercent trades collections for memory. The heap is nearly all pointer-free arenas,
@@ -53,7 +53,7 @@ func (a *app) run(ctx context.Context, path string, once bool) (err error) {
 	}
 	defer a.limitMemory(project.Config.StateMemory)()
 	// The folder's lock and the port come before Kafka, so that a second copy started by mistake fences nobody.
-	store, err := state.Open(project.Config.StateDir, a.logger)
+	store, err := pipeline.OpenStore(project.Config.StateDir, a.logger)
 	if err != nil {
 		return err
 	}

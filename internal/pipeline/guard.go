@@ -88,24 +88,30 @@ func (g *guard) account(ctx context.Context, unexplained map[string]int64, ackno
 			}
 		}
 	}
+	suspect := topic.Offsets{}
 	for partition, end := range acknowledged {
-		if _, isView := g.next[partition]; !isView {
-			continue
+		if _, isView := g.next[partition]; isView && unexplained[partition.Topic] != 0 {
+			suspect[partition] = end
 		}
-		if unexplained[partition.Topic] != 0 {
-			if err := g.inspect(ctx, partition, end); err != nil {
-				return err
-			}
+	}
+	if err := g.inspect(ctx, suspect); err != nil {
+		return err
+	}
+	for partition, end := range acknowledged {
+		if _, isView := g.next[partition]; isView {
+			g.checked[partition], g.next[partition] = end, end+1
 		}
-		g.checked[partition], g.next[partition] = end, end+1
 	}
 	return nil
 }
 
 // inspect tells another writer's records from aborted ones and markers, which do no harm.
-func (g *guard) inspect(ctx context.Context, partition topic.Partition, end int64) error {
-	from, to := topic.Offsets{partition: g.checked[partition]}, topic.Offsets{partition: end}
-	return readRange(ctx, g.Log, from, to, func(_ topic.Partition, m *topic.Message) error {
+func (g *guard) inspect(ctx context.Context, to topic.Offsets) error {
+	from := topic.Offsets{}
+	for partition := range to {
+		from[partition] = g.checked[partition]
+	}
+	return readRange(ctx, g.Log, from, to, func(partition topic.Partition, m *topic.Message) error {
 		if ownedBy(m, g.pipeline) {
 			return nil
 		}
@@ -166,7 +172,7 @@ func (g *guard) checkEnds(ctx context.Context, name string, partitions []topic.B
 		case bounds.End < before[partition]:
 			return fmt.Errorf("%w: %s is shorter than it was", errTopicsChanged, name)
 		case bounds.Stable > next:
-			if err := g.inspect(ctx, partition, bounds.Stable); err != nil {
+			if err := g.inspect(ctx, topic.Offsets{partition: bounds.Stable}); err != nil {
 				return err
 			}
 			g.checked[partition], g.next[partition] = bounds.Stable, bounds.Stable

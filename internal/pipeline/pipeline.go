@@ -6,7 +6,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -50,12 +49,11 @@ type Options struct {
 
 // Pipeline keeps a plan's output topics up to date with its input topics.
 type Pipeline struct {
-	options Options
-	metrics *metrics
-	ready   atomic.Bool
-	phase   phaseMeter
-	// expired counts, by topic, the starts since the pipeline was last ready that may have missed tombstones.
-	expired         map[string]int
+	options         Options
+	metrics         *metrics
+	ready           atomic.Bool
+	phase           phaseMeter
+	mended          mended
 	uploads         *uploads // nil without a remote
 	consultedRemote bool
 
@@ -76,8 +74,6 @@ const (
 	defaultEpochBytes = 32 << 20
 	// shutdownGrace is how long a last commit may take, and is within Kubernetes' default of 30 s.
 	shutdownGrace = 20 * time.Second
-	// maxRereads is how often in a row a topic is read again for the sake of its tombstones.
-	maxRereads = 3
 )
 
 // errTopicsChanged ends a run whose topics are not as it took them to be. The next start judges them.
@@ -89,7 +85,6 @@ func New(options Options) *Pipeline {
 		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
 		now: time.Now, epochBytes: EpochBytes(options.Memory), pieceBytes: defaultPieceBytes, overlapGrace: 2 * time.Second, watchEvery: 10 * time.Second, restartDelay: 100 * time.Millisecond,
 		uploads: newUploads(&options), remotePatience: defaultRemotePatience, uploadGrace: shutdownGrace,
-		expired: map[string]int{},
 	}
 }
 
@@ -112,14 +107,9 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		err := p.runOnce(ctx)
 		if p.ready.Swap(false) {
 			delay = p.restartDelay
-			clear(p.expired)
+			p.mended = mended{}
 		}
-		again := mended(err)
-		if gone, ok := errors.AsType[*expiredError](err); ok {
-			if p.expired[gone.topic]++; p.expired[gone.topic] > maxRereads {
-				return fmt.Errorf("%w; raise its delete.retention.ms above the time that it takes to read it", err)
-			}
-		}
+		again, err := p.mend(err)
 		switch {
 		case ctx.Err() != nil && (again || errors.Is(err, context.Canceled)):
 			p.options.Logger.Warn("stopped without a last commit; the next start carries on from the one before", "cause", err)
@@ -136,12 +126,6 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		case <-time.After(delay):
 		}
 	}
-}
-
-// mended reports whether a new start either gets past an error, or can say what is wrong.
-func mended(err error) bool {
-	return errors.Is(err, topic.ErrUnsettled) || errors.Is(err, topic.ErrOutOfRange) || errors.Is(err, topic.ErrUnknownTopic) ||
-		errors.Is(err, errTopicsChanged) || errors.As(err, new(*expiredError))
 }
 
 func (p *Pipeline) runOnce(ctx context.Context) (err error) {

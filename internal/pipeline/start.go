@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"viewd/internal/plan"
@@ -23,28 +24,43 @@ func (p *Pipeline) start(ctx context.Context) (*run, error) {
 		return nil, err
 	}
 	r.guard, r.progress = newGuard(p, r.topics, claimedAt), r.committed.clone()
-	if err := r.restore(ctx); err != nil {
-		return nil, err
-	}
 
-	p.phase.begin(phaseLoading, "", 0)
+	// The rest may take long, and would wait for ever for the end of a topic that was recreated meanwhile.
+	watched, cancel := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer cancel(nil)
+	watching.Go(func() { cancel(r.guard.watch(watched, r.watchEvery, r.fresh)) })
+	err := r.prepare(watched, claimedAt)
+	if err != nil && watched.Err() != nil {
+		err = context.Cause(watched)
+	}
+	return r, err
+}
+
+// prepare loads the checkpoint, sets the outputs against it, and plans the catching up.
+func (r *run) prepare(ctx context.Context, claimedAt time.Time) error {
+	if err := r.restore(ctx); err != nil {
+		return err
+	}
+	r.phase.begin(phaseLoading, "", 0)
 	checkpoint, err := r.openEngine(ctx, r.doubts())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	r.engine.advanceClock(r.committed.Clock)
 	r.engine.advanceClock(checkpoint.Clock)
 
 	if err := r.observeOutputs(ctx, &checkpoint, claimedAt); err != nil {
-		return nil, err
+		return err
 	}
-	r.backlog = newBacklog(p.overlapGrace, p.epochBytes)
+	r.backlog = newBacklog(r.overlapGrace, r.epochBytes)
 	for _, table := range r.planned.Tables {
 		if err := r.planInput(table, &checkpoint, claimedAt); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return r, nil
+	return nil
 }
 
 func joinLosses(losses []Loss) error {
@@ -108,7 +124,7 @@ func (r *run) doubts() distrust {
 		checkpoint, _ := r.options.Store.Position()
 		reasons = r.distrusted(&checkpoint)
 	}
-	for name := range r.expired {
+	for name := range r.mended.expired {
 		reasons[name] = "tombstones that came after the checkpoint may be gone"
 	}
 	return reasons

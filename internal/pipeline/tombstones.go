@@ -45,6 +45,8 @@ func newFreshness(now func() time.Time) *freshness {
 }
 
 func (f *freshness) followFromNothing(name string, description topic.Description) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	for i := 0; i < len(description.Partitions) && description.Compacted; i++ {
 		f.partitions[topic.Partition{Topic: name, Index: int32(i)}] = &readState{life: description.TombstoneLife, caughtUp: f.now()}
 	}
@@ -53,6 +55,8 @@ func (f *freshness) followFromNothing(name string, description topic.Description
 // follow starts on a topic, which was described at some time, from a checkpoint's offsets if it has any.
 func (f *freshness) follow(name string, description topic.Description, at time.Time, checkpointed []int64, caughtUp time.Time) error {
 	f.followFromNothing(name, description)
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	for i, offset := range checkpointed {
 		s := f.partitions[topic.Partition{Topic: name, Index: int32(i)}]
 		if s == nil || offset == 0 {
