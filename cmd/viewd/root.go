@@ -71,7 +71,7 @@ Exit status: 0 done, or stopped by SIGTERM or SIGINT; 1 failed while running;
 	root.PersistentFlags().Var(&a.logLevel, "log-level", "the least severe level to log")
 	root.PersistentFlags().Var(&a.logFormat, "log-format", "the form of the log on standard error")
 	root.AddCommand(a.demoCommand(), a.runCommand(), a.devCommand(), a.checkCommand(), a.explainCommand(), a.planCommand(), a.withSchemaFlag(a.replayCommand()), a.withSchemaFlag(a.testCommand()),
-		a.inspectCommand(), a.resetCommand(), a.versionCommand())
+		a.inspectCommand(), a.verifyCommand(), a.resetCommand(), a.versionCommand())
 	return root
 }
 

@@ -50,46 +50,44 @@ func (r *keyReader) read(message []byte) (stored []byte, ok bool) {
 	return r.stored, bytes.Equal(r.rows.message, message)
 }
 
-func (r *keyReader) readFields(message []byte) bool {
-	var mark int
-	var err error
-	if r.rows.view.KeyFormat == plan.Text {
-		r.fields, mark = row.Begin(r.fields)
-		if r.fields, err = row.Parse(r.fields, r.types[0], message); err == nil {
-			r.fields = row.End(r.fields, mark)
-		}
-		return err == nil
-	}
-	if avro, is := r.rows.keyEncoder.(*format.AvroEncoder); is {
-		var ok bool
-		r.fields, ok = avro.AppendFields(r.fields, message)
+func (r *keyReader) readFields(message []byte) (ok bool) {
+	if avro, isAvro := r.rows.keyEncoder.(*format.AvroEncoder); isAvro {
+		r.fields, ok = avro.ReadBack(r.fields, message)
 		return ok
 	}
-	if r.json.Read(message) != nil {
-		return false
+	if r.rows.view.KeyFormat == plan.Text {
+		return r.appendField(func(dst []byte) ([]byte, error) { return row.Parse(dst, r.types[0], message) })
 	}
-	for i := range r.types {
+	ok = r.json.Read(message) == nil
+	for i := 0; i < len(r.types) && ok; i++ {
 		if r.record.Presence(i) != format.Given {
 			r.fields = row.Append(r.fields, nil)
 			continue
 		}
-		r.fields, mark = row.Begin(r.fields)
-		if r.fields, _, err = r.record.Append(r.fields, i); err != nil {
-			return false
-		}
-		r.fields = row.End(r.fields, mark)
+		ok = r.appendField(func(dst []byte) ([]byte, error) {
+			dst, _, err := r.record.Append(dst, i)
+			return dst, err
+		})
 	}
-	return true
+	return ok
+}
+
+func (r *keyReader) appendField(appendDatum func(dst []byte) ([]byte, error)) bool {
+	fields, mark := row.Begin(r.fields)
+	fields, err := appendDatum(fields)
+	if err == nil {
+		r.fields = row.End(fields, mark)
+	}
+	return err == nil
 }
 
 // writable reports whether the key's encoder may be given the stored key.
 func (r *keyReader) writable() bool {
-	f := r.rows.view.KeyFormat
-	rest, check := r.stored, format.Checker(f)
+	keyFormat, rest := r.rows.view.KeyFormat, r.stored
+	check := format.Checker(keyFormat)
 	for _, t := range r.types {
 		var d row.Datum
-		d, rest = row.Next(rest)
-		if f == plan.Text && d == nil || check != nil && check(t, d) != nil {
+		if d, rest = row.Next(rest); keyFormat == plan.Text && d == nil || check != nil && check(t, d) != nil {
 			return false
 		}
 	}

@@ -34,7 +34,7 @@ func TestAMessagePastALimitIsBad(t *testing.T) {
 		"jsonb array":     {field("js", "["+exponents+"]"), grows},
 		"rows":            {`{"topic":"c","payload":{"type":"INSERT","data":[` + strings.Repeat(`{"id":1,"n":"1e9999"},`, 2000) + `{"id":2}]}}`, grows},
 	} {
-		err := Replay(planned, strings.NewReader(test.line), io.Discard, 1, quiet())
+		err := Replay(t.Context(), planned, nil, strings.NewReader(test.line), io.Discard, 1, quiet())
 		if test.want == "" && err != nil || test.want != "" && (err == nil || !strings.Contains(err.Error(), test.want)) {
 			t.Errorf("%s: got %.500v, want %q", name, err, test.want)
 		}
