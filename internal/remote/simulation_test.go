@@ -42,6 +42,7 @@ type world struct {
 	failureRate float64
 
 	actors []*actor
+	stops  []func()
 	disks  []*state.Store // that no actor has
 	step   int
 
@@ -55,12 +56,19 @@ type world struct {
 type actor struct {
 	resume func() (struct{}, bool)
 	wakeAt int
+	calls  int
 }
 
 func (w *world) run() {
-	const processes = 14
+	const processes = 12
+	defer func() {
+		for _, stop := range w.stops {
+			stop()
+		}
+	}()
+	arrivals := []int{40, 100}[w.rng.IntN(2)] // steps between processes
 	for started := 0; started < processes || len(w.actors) > 0; w.step++ {
-		if started < processes && (len(w.actors) == 0 || w.rng.IntN(40) == 0) {
+		if started < processes && (len(w.actors) == 0 || w.rng.IntN(arrivals) == 0) {
 			started++
 			if w.rng.IntN(4) == 0 {
 				w.spawn(w.restorer)
@@ -75,7 +83,8 @@ func (w *world) run() {
 		if _, alive := next.resume(); !alive {
 			w.actors = slices.DeleteFunc(w.actors, func(a *actor) bool { return a == next })
 		}
-		if w.rng.IntN(25) == 0 {
+		// A takeover is the most delicate stretch, so pauses are likelier in it.
+		if next.calls++; w.rng.IntN(25) == 0 || next.calls < 12 && w.rng.IntN(8) == 0 {
 			next.wakeAt = w.step + w.rng.IntN(400)
 		}
 	}
@@ -91,7 +100,7 @@ func (w *world) spawn(process func(bucket blob.Bucket)) {
 			return w.serve(call)
 		}))
 	})
-	w.t.Cleanup(stop)
+	w.stops = append(w.stops, stop)
 	w.actors = append(w.actors, &actor{resume: resume})
 }
 
@@ -162,7 +171,7 @@ func (w *world) readManifest(key string, objects map[string][]byte) (commit uint
 // does after the next writer has started, it does as a zombie.
 func (w *world) writer() func(blob.Bucket) {
 	generation := w.epoch + 1
-	for range 1 + w.rng.IntN(8) {
+	for range 1 + w.rng.IntN(10) {
 		// The tags are few, so batches that were dropped come back.
 		tags := slices.DeleteFunc(slices.Clone(w.truth[w.epoch]), func(byte) bool { return w.rng.IntN(3) == 0 })
 		w.epoch++
