@@ -7,6 +7,10 @@
   <version>1</version>
   <packaging>pom</packaging>
 
+  <properties>
+    <sink>3.6.0.Final</sink>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>
@@ -27,24 +31,16 @@
       <artifactId>debezium-connector-postgres</artifactId>
       <version>3.7.1.Final</version>
     </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-sink</artifactId>
-      <version>3.7.1.Final</version>
-    </dependency>
-    <!-- Without the drivers of six other databases, or a connection pool. -->
-    <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-jdbc</artifactId>
-      <version>3.6.0.Final</version>
-      <exclusions>
-        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
-      </exclusions>
-    </dependency>
+    <!-- For the JDBC sink, below. -->
     <dependency>
       <groupId>org.hibernate.orm</groupId>
-      <artifactId>hibernate-core</artifactId>
-      <version>7.2.6.Final</version>
+      <artifactId>hibernate-agroal</artifactId>
+      <version>7.2.19.Final</version>
+    </dependency>
+    <dependency>
+      <groupId>io.agroal</groupId>
+      <artifactId>agroal-pool</artifactId>
+      <version>2.8</version>
     </dependency>
     <dependency>
       <groupId>io.apicurio</groupId>
@@ -86,6 +82,26 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.8.1</version>
+        <executions>
+          <!-- The JDBC sink is of another release than the source connector, and so has a plugin folder of its own. -->
+          <execution>
+            <phase>validate</phase>
+            <goals><goal>copy</goal></goals>
+            <configuration>
+              <outputDirectory>${outputDirectory}/plugins/jdbc</outputDirectory>
+              <artifactItems>
+                <item><groupId>io.debezium</groupId><artifactId>debezium-connector-jdbc</artifactId><version>${sink}</version></item>
+                <item><groupId>io.debezium</groupId><artifactId>debezium-sink</artifactId><version>${sink}</version></item>
+                <item><groupId>io.debezium</groupId><artifactId>debezium-connector-common</artifactId><version>${sink}</version></item>
+                <item><groupId>io.debezium</groupId><artifactId>debezium-connect-plugins</artifactId><version>${sink}</version></item>
+                <item><groupId>io.debezium</groupId><artifactId>debezium-openlineage-api</artifactId><version>${sink}</version></item>
+                <item><groupId>io.debezium</groupId><artifactId>debezium-api</artifactId><version>${sink}</version></item>
+                <item><groupId>io.debezium</groupId><artifactId>debezium-config</artifactId><version>${sink}</version></item>
+                <item><groupId>io.debezium</groupId><artifactId>debezium-util</artifactId><version>${sink}</version></item>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
