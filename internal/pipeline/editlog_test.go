@@ -14,8 +14,8 @@ import (
 type countingLog struct {
 	topic.Log
 	before topic.Offsets
-	// onFetch, if set, is called before each fetch is delivered.
-	onFetch func(topic.Fetch)
+	// onRead, if set, is called before a reader starts.
+	onRead func(from topic.Offsets)
 
 	mu    sync.Mutex
 	again map[string]int
@@ -69,6 +69,9 @@ func countReads(p *Pipeline, before topic.Offsets) *countingLog {
 func (l *countingLog) topicsReadAgain() []string { return slices.Sorted(maps.Keys(l.again)) }
 
 func (l *countingLog) Read(from topic.Offsets) topic.Reader {
+	if l.onRead != nil {
+		l.onRead(from)
+	}
 	return countingReader{l.Log.Read(from), l}
 }
 
@@ -79,9 +82,6 @@ type countingReader struct {
 
 func (r countingReader) Next(ctx context.Context) (topic.Fetch, error) {
 	fetch, err := r.Reader.Next(ctx)
-	if err == nil && r.log.onFetch != nil {
-		r.log.onFetch(fetch)
-	}
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	for _, chunk := range fetch.Chunks {
