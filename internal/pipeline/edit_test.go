@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -288,4 +289,27 @@ func TestForecastRefusesWhatTheStartRefusesInTheSameWords(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The new view shares the old one's queue, which is as of the checkpoint's clock.
+func TestViewIsBuiltAtTheCheckpointsClock(t *testing.T) {
+	const sql = "CREATE TABLE a (id int PRIMARY KEY, n int, due timestamptz); CREATE MATERIALIZED VIEW v AS SELECT sum(n) AS total FROM a WHERE due > now();"
+	d := deployed{newScenario(t), openStore(t)}
+	d.put("a", `{"id":1,"n":1,"due":"2031-01-01"}`, `{"id":2,"n":10,"due":"2033-01-01"}`)
+	for i, text := range []string{sql, sql + "CREATE MATERIALIZED VIEW w AS SELECT count(n) AS size FROM a WHERE due > now();"} {
+		p := d.pipeline(text, d.store)
+		p.now = func() time.Time { return time.Date(2030+2*i, 1, 1, 0, 0, 0, 0, time.UTC) }
+		wantNoError(t, runToEnd(t, p))
+	}
+	d.wantTotals(11, 10)
+	d.wantValues("w", `{"size":1}`)
+}
+
+// Replayed in pieces, the two sides of an outer join's subtraction would not match on the way.
+func TestSubtractionIsBuiltFromTablesAndNotFromTheirAggregates(t *testing.T) {
+	const join = "CREATE MATERIALIZED VIEW w AS SELECT min(a.n + 1) AS low, count(s.n) AS size FROM a LEFT JOIN sums s ON s.g = a.id;"
+	d := deploy(t, editSQL)
+	d.edit(editSQL+strings.Replace(join, "LEFT ", "", 1), "add w")
+	d.edit(editSQL+join, "reread b, rebuild w", "b", "w")
+	d.wantValues("w", `{"low":3,"size":2}`)
 }

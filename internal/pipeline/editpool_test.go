@@ -32,7 +32,7 @@ var pool = map[string]poolView{
 	"whole":    {"", "SELECT id, team, n, extra + # AS extra FROM $items"},
 	"joined":   {"envelope = 'debezium'", "SELECT i.id, t.name, i.n + # AS n FROM $items i JOIN $teams t ON t.id = i.team"},
 	"padded":   {"", "SELECT i.id, t.size FROM $items i LEFT JOIN $teams t ON t.id = i.team AND t.size > #"},
-	"full_sums": {"envelope = 'diff'", `SELECT s.total, max(i.n) + # AS high FROM $sums s
+	"full_sums": {"envelope = 'diff'", `SELECT s.total, max(i.n + #) AS high FROM $sums s
 		FULL JOIN (SELECT team, min(n) AS n FROM $items GROUP BY team) i ON i.team = s.team GROUP BY s.total`},
 	"lonely":    {"", "SELECT id FROM $teams t WHERE NOT EXISTS (SELECT FROM $items i WHERE i.team = t.id AND i.n > # * 3)"},
 	"extremes":  {"", "SELECT team, min(n) AS low, max(n) + # AS high, count(DISTINCT n) AS kinds FROM $items GROUP BY team"},
