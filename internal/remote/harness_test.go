@@ -25,7 +25,7 @@ const (
 
 func quiet() *slog.Logger { return slog.New(slog.DiscardHandler) }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -79,7 +79,7 @@ func mustUpload(t *testing.T, w *Writer, store *state.Store, commit uint64, tags
 	must(t, upload(t.Context(), w, store))
 }
 
-func restore(t *testing.T, a *Archive, store *state.Store) (bool, error) {
+func restore(t testing.TB, a *Archive, store *state.Store) (bool, error) {
 	return a.Restore(t.Context(), store, math.MaxUint64, func(int64, int64) {})
 }
 

@@ -1,6 +1,7 @@
 package blobtest
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -30,6 +31,13 @@ func CheckContract(t *testing.T, bucket blob.Bucket) {
 	wantListing("a", blob.Object{Name: "one", Size: 5}, blob.Object{Name: "three", Size: 7})
 	if data, err := bucket.Get(ctx, "a/one"); err != nil || string(data) != "a/one" {
 		t.Fatalf("got %q, %v", data, err)
+	}
+	large := bytes.Repeat([]byte("\x00viewd\xff"), 9<<20/7)
+	if err := bucket.Put(ctx, "large", large); err != nil {
+		t.Fatal(err)
+	}
+	if data, err := bucket.Get(ctx, "large"); err != nil || !bytes.Equal(data, large) {
+		t.Fatalf("got %d bytes of %d, %v", len(data), len(large), err)
 	}
 	for range 2 {
 		if err := bucket.Delete(ctx, "a/one"); err != nil {
