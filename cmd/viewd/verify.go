@@ -73,6 +73,7 @@ func (a *app) verify(ctx context.Context, path string, flags verifyFlags) error 
 	if gogc, _ := a.lookupEnv("GOGC"); gogc == "" {
 		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	}
+	defer a.limitMemory(project.Config.StateMemory)()
 	verdict, err := a.recompute(ctx, project, flags)
 	switch {
 	case err != nil && ctx.Err() != nil && flags.strict:

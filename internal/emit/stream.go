@@ -96,6 +96,14 @@ func (s *Stream) detach() {
 	s.batches = s.batches[:0]
 }
 
+// Size is the bytes of the batches that the stream reads.
+func (s *Stream) Size() (size int) {
+	for _, batch := range s.batches {
+		size += batch.Size()
+	}
+	return size
+}
+
 func (s *Stream) done() bool {
 	return !slices.ContainsFunc(s.shares, func(s *share) bool { return s.unread != nil })
 }

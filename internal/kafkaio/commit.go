@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	// abortTimeout bounds the abort of a failed transaction, which only spares
 	// readers the wait for the next claim.
 	abortTimeout = time.Second
+	// slowPace is the bytes of state that a transaction should publish in a second, even on a busy cluster.
+	slowPace = 2 << 20
 )
 
 // Commit writes one transaction; see topic.Log. It takes four round trips in
@@ -38,6 +41,9 @@ func (l *Log) Commit(ctx context.Context, txn topic.Transaction) (topic.Offsets,
 			return nil, err
 		}
 	}
+	if err := p.allow(ctx, time.Duration(txn.Unencoded/slowPace)*time.Second); err != nil {
+		return nil, err
+	}
 	t := transaction{producer: p, consumed: txn.Consumed, written: topic.Offsets{}}
 	err := txn.Each(func(piece []*topic.Records) error { return t.write(ctx, piece) })
 	if err == nil {
@@ -51,6 +57,18 @@ func (l *Log) Commit(ctx context.Context, txn topic.Transaction) (topic.Offsets,
 		return nil, p.giveUp(ctx, err)
 	}
 	return nil, err
+}
+
+// allow raises the transaction timeout to what is needed, or as near as the broker lets it.
+// Learning that from an expiry would cost the whole backfill, as nothing is checkpointed before it commits.
+func (p *producer) allow(ctx context.Context, needed time.Duration) error {
+	for had := time.Duration(0); needed > p.timeout.granted && p.timeout.granted > had; {
+		had, p.timeout.wanted = p.timeout.granted, min(needed, math.MaxInt32*time.Millisecond)
+		if err := p.claim(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // transaction is one call of Commit.

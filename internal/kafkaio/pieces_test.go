@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -58,4 +59,23 @@ func TestAFailureAfterSomePiecesCommitsNone(t *testing.T) {
 	f.must(f.log.Claim(f.ctx))
 	f.must(f.commit(f.log, name, "after"))
 	f.wantValues(name, "after")
+}
+
+func TestALargeTransactionAsksForTimeBeforeItBegins(t *testing.T) {
+	f := anyKafka(t)
+	name := f.Topic(1)
+	f.must(f.log.Claim(f.ctx))
+	for _, test := range []struct{ needed, least, most time.Duration }{
+		{time.Second, time.Minute, time.Minute},
+		{3 * time.Minute, 3 * time.Minute, 3 * time.Minute},
+		{time.Hour, 14 * time.Minute, 15 * time.Minute}, // the broker's maximum
+	} {
+		txn := inPieces(nil, name+" x")
+		txn.Unencoded = slowPace * int(test.needed/time.Second)
+		_, err := f.log.Commit(f.ctx, txn)
+		if granted := f.log.producer.timeout.granted; err != nil || granted < test.least || granted > test.most {
+			t.Errorf("for %v, the timeout is %v, and the error %v", test.needed, granted, err)
+		}
+	}
+	f.wantValues(name, "x", "x", "x")
 }

@@ -116,6 +116,9 @@ func (c *committer) commit(ctx context.Context, next *commit) error {
 		if c.tally(next.txn.Outputs); len(next.streams) > 0 {
 			next.txn.More = c.drain(next.streams)
 		}
+		for _, stream := range next.streams {
+			next.txn.Unencoded += stream.Size()
+		}
 		acknowledged, err := c.log.Commit(ctx, next.txn)
 		if err != nil {
 			return err

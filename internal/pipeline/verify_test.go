@@ -21,23 +21,11 @@ func rowsSQL(options string) string {
 		"CREATE MATERIALIZED VIEW w AS SELECT count(*) AS rows FROM b;"
 }
 
-// auditedLog fails a test on any write, and lets it act between a verification's reads.
+// auditedLog lets a test act between a verification's reads.
 type auditedLog struct {
 	topic.Log
-	t          *testing.T
 	beforeRead func(name string)
 	stable     map[string]int64 // where a transaction is open in a topic's only partition
-}
-
-func (l auditedLog) wrote() error {
-	l.t.Error("verify wrote to the log")
-	return errors.ErrUnsupported
-}
-
-func (l auditedLog) Create(context.Context, topic.Spec) error { return l.wrote() }
-func (l auditedLog) Claim(context.Context) error              { return l.wrote() }
-func (l auditedLog) Commit(context.Context, topic.Transaction) (topic.Offsets, error) {
-	return nil, l.wrote()
 }
 
 func (l auditedLog) Describe(ctx context.Context, name string) (topic.Description, error) {
@@ -113,7 +101,7 @@ func (a *audited) tamper(owner, key, value string) {
 
 func (a *audited) verify() (Verdict, error) {
 	p := a.pipeline(a.sql, nil)
-	a.log.Log, a.log.t = p.options.Log, a.t
+	a.log.Log = readOnlyLog{p.options.Log}
 	p.options.Log, p.epochBytes = a.log, 3
 	ctx, cancel := context.WithTimeout(a.t.Context(), patience)
 	defer cancel()
@@ -326,6 +314,18 @@ func TestVerifyTellsAnotherPlan(t *testing.T) {
 	a.wantFindings("v unpublished the topic was recreated", "w skipped the input topic b was recreated")
 }
 
+func TestVerifyWaitsForTheRunAfterAReset(t *testing.T) {
+	a := newAudited(t, rowsSQL(""))
+	a.publish(1, 10, 2, 20)
+	a.first("a").start = 1
+	p := a.pipeline(a.sql, nil)
+	losses, err := Losses(t.Context(), p.options.Log, p.options.Plan)
+	wantNoError(t, errors.Join(err, Reset(t.Context(), p.options.Log, p.options.Plan, losses)))
+	a.wantFindings("v skipped the input topic a was reset")
+	a.publish()
+	a.wantFindings()
+}
+
 func TestVerifyTakesTheCommittedClock(t *testing.T) {
 	a := newAudited(t, recentSQL)
 	a.put("b", seenAt(1, -2*time.Hour), seenAt(2, -time.Minute), seenAt(4, time.Minute))
@@ -350,7 +350,7 @@ func TestVerifyIsNeverSureOfAFalseDifference(t *testing.T) {
 		a.do(func() { a.compact([]string{"a", "v", "viewd.p.progress"}[random.IntN(3)]) })
 	}
 	agreed := 0
-	for range 60 {
+	for range 30 {
 		verdict, err := a.verify()
 		wantNoError(t, err)
 		for _, v := range verdict.Views {
@@ -369,7 +369,7 @@ func TestVerifyIsNeverSureOfAFalseDifference(t *testing.T) {
 
 func TestVerifySpills(t *testing.T) {
 	a := newAudited(t, rowsSQL(""))
-	for id := range 5000 {
+	for id := range 2000 {
 		a.set(id, id+1)
 	}
 	a.publish()

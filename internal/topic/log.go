@@ -115,8 +115,10 @@ type Transaction struct {
 	Outputs []*Records // the first piece. Several may name one topic; their order is kept
 	// More, unless nil, returns the next piece, or none after the last. It may reuse the
 	// memory of the piece that it returned before. Its error aborts the transaction.
-	More     func() ([]*Records, error)
-	Consumed Offsets // committed as the group's offsets, for lag tools
+	More func() ([]*Records, error)
+	// Unencoded is the size of the state that More encodes, from which a log may foresee a long transaction.
+	Unencoded int
+	Consumed  Offsets // committed as the group's offsets, for lag tools
 }
 
 // Each visits the pieces in order, up to the first error. A piece is valid only during its visit.
