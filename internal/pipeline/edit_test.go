@@ -140,6 +140,10 @@ func TestRemovedViewRebuildsNothingAndALostDiskFindsTheSameMessagesBad(t *testin
 	}
 	wantNoError(t, d.run(editSQL, nil))
 	d.wantTotals(6)
+	verdict, err := d.pipeline(editSQL, nil).Verify(t.Context(), VerifyOptions{Limit: 10})
+	if wantNoError(t, err); len(verdict.Views) != 2 || len(findings(verdict)) > 0 {
+		t.Errorf("verify found %q in %d views", findings(verdict), len(verdict.Views))
+	}
 	d.edit(editSQL+otherOfA, "add other", "other")
 	d.wantValues("other", `{"m":60}`)
 
