@@ -80,6 +80,9 @@ func (f protoFiles) FindFileByPath(path string) (protocompile.SearchResult, erro
 	case builtIn != "":
 		text = `syntax = "proto3"; package ` + strings.ReplaceAll(path[:strings.LastIndexByte(path, '/')], "/", ".") + "; " + builtIn
 	}
+	if nesting(text) > maxDepth {
+		return protocompile.SearchResult{}, errDeep
+	}
 	handler := reporter.NewHandler(nil)
 	tree, err := parser.Parse(path, strings.NewReader(text), handler)
 	if err != nil {
@@ -91,6 +94,21 @@ func (f protoFiles) FindFileByPath(path string) (protocompile.SearchResult, erro
 	}
 	simplifyOptions(result.FileDescriptorProto().ProtoReflect())
 	return protocompile.SearchResult{Proto: result.FileDescriptorProto()}, nil
+}
+
+// nesting is how deep a file's braces go, since compiling takes memory by the square of that.
+func nesting(text string) (deepest int) {
+	depth := 0
+	for _, c := range []byte(text) {
+		switch c {
+		case '{':
+			depth++
+		case '}':
+			depth--
+		}
+		deepest = max(deepest, depth)
+	}
+	return deepest
 }
 
 // simplifyOptions drops custom options, which never bear on decoding.

@@ -149,6 +149,7 @@ func TestClaimsAreRefusedInBoundedMemory(t *testing.T) {
 		{protoSchema(`message M { optional M m = 1; }`), append([]byte{0}, nested...), "!more than 200 deep"},
 		{protoSchema(`message M { optional M m = 1; }`), []byte{0, 0x0a, 0xff, 0xff, 0xff, 0xff, 0x0f}, "!not valid Protobuf"},
 		{protoSchema(`message M { optional M m = 1; }`), append([]byte{0}, bytes.Repeat([]byte{0x13}, 1e5)...), "!not valid Protobuf"},
+		{protoSchema(strings.Repeat("message M {", 1e5) + strings.Repeat("}", 1e5)), []byte{0}, "!more than 200 deep"},
 		{protoSchema(`message M { optional M m = 1; }`), zigzag(1 << 50), "!message indexes"},
 	} {
 		var before, after runtime.MemStats
