@@ -64,7 +64,7 @@ func TestAnyDamageToAValueIsFound(t *testing.T) {
 			exportErr := err
 			if err == nil {
 				_, err = s.Load(nil)
-				exportErr = readAll(s.Export())
+				exportErr = readExport(s.Export())
 			}
 			if !errors.Is(err, ErrCorrupt) || !errors.Is(exportErr, ErrCorrupt) {
 				t.Fatalf("with %q as %q, loading gives %v and exporting %v", key, bad, err, exportErr)
@@ -74,7 +74,7 @@ func TestAnyDamageToAValueIsFound(t *testing.T) {
 	}
 }
 
-func readAll(export *Export) error {
+func readExport(export *Export) error {
 	defer export.Close()
 	for _, batch := range export.Batches() {
 		for _, err := range export.Parts(batch) {
