@@ -196,6 +196,18 @@ func TestAFolderGivesBackWhatFilledIt(t *testing.T) {
 	same(t, err != nil && strings.Contains(err.Error(), "cannot be a file's name"), true)
 }
 
+func TestSchemaFilesAsPeopleSaveThem(t *testing.T) {
+	dir := t.TempDir()
+	for text, want := range map[string]string{"\ufeffa\r\nb\rc": "a\nb\nc", " \n": "is empty", "\xff\xfea\x00": "not UTF-8"} {
+		write(t, dir, "1.proto", text)
+		if got, err := registry.Folder(dir).Schema(t.Context(), registry.Number(1)); err == nil {
+			same(t, got.Text, want)
+		} else if !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
 func FuzzUnframe(f *testing.F) {
 	f.Add([]byte{0, 0, 0, 1, 2, 9})
 	f.Add([]byte("\x010123456789abcdef"))

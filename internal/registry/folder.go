@@ -59,10 +59,15 @@ func readSchema(path string) (string, error) {
 		return "", fmt.Errorf("%q is larger than %d MiB", path, maxSchemaBytes>>20)
 	}
 	text, err := readText(path)
-	if err == nil && (!utf8.ValidString(text) || strings.Contains(text, "\x00")) {
-		err = fmt.Errorf("%q is not UTF-8 text; save it as that", path)
+	switch {
+	case err != nil:
+		return "", err
+	case strings.TrimSpace(text) == "":
+		return "", fmt.Errorf("%q is empty", path)
+	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
+		return "", fmt.Errorf("%q is not UTF-8 text; save it as that", path)
 	}
-	return text, err
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil // only \n ends a Protobuf comment
 }
 
 // IDs lists the folder's schemas. A folder that does not exist has none.

@@ -1,6 +1,7 @@
 package transcode
 
 import (
+	"encoding/base64"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
@@ -157,6 +159,8 @@ func TestProtoFiles(t *testing.T) {
 	const indexed = `syntax = "proto3"; message A { int32 a = 1; }
 		message B { map<string, int32> m = 2; repeated SpeltEntry spelt = 1;
 			message SpeltEntry { option map_entry = true; string key = 1; int32 value = 2; } message C { int32 c = 1; } }`
+	descriptor, err := proto.Marshal(protodesc.ToFileDescriptorProto(firstMessage(t, "message M { map<int32, bool> m = 1; }").ParentFile()))
+	wantSame(t, err, nil)
 	for _, c := range []struct {
 		text string
 		body []byte
@@ -167,6 +171,7 @@ func TestProtoFiles(t *testing.T) {
 		{indexed, append(zigzag(1, 1), 10, 5, 10, 1, 'k', 16, 3), `{"m":{},"spelt":{"k":3}}`},
 		{indexed, append(zigzag(2, 1, 1), 8, 1), `{"c":1}`},
 		{indexed, zigzag(1, 2), `!message indexes`},
+		{base64.StdEncoding.EncodeToString(descriptor), []byte{0, 10, 0}, `{"m":{"0":false}}`},
 		{indexed, nil, `!message indexes`},
 		{indexed, []byte{0, 10, 0}, `!field "a": it was not written with the type`},
 		{indexed, []byte{0, 8}, `!cut short`},

@@ -2,6 +2,7 @@ package transcode
 
 import (
 	"context"
+	"encoding/base64"
 	"io/fs"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/bufbuild/protocompile"
 	"github.com/bufbuild/protocompile/parser"
 	"github.com/bufbuild/protocompile/reporter"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
 
@@ -80,6 +82,10 @@ func (f protoFiles) FindFileByPath(path string) (protocompile.SearchResult, erro
 	case builtIn != "":
 		text = `syntax = "proto3"; package ` + strings.ReplaceAll(path[:strings.LastIndexByte(path, '/')], "/", ".") + "; " + builtIn
 	}
+	if file := serialized(text); file != nil {
+		file.Name = &path
+		return protocompile.SearchResult{Proto: file}, nil
+	}
 	if nesting(text) > maxDepth {
 		return protocompile.SearchResult{}, errDeep
 	}
@@ -94,6 +100,17 @@ func (f protoFiles) FindFileByPath(path string) (protocompile.SearchResult, erro
 	}
 	simplifyOptions(result.FileDescriptorProto().ProtoReflect())
 	return protocompile.SearchResult{Proto: result.FileDescriptorProto()}, nil
+}
+
+// serialized reads a file that is a descriptor in base64, as some clients register them and
+// the embedded registry keeps them. It returns nil for text.
+func serialized(text string) *descriptorpb.FileDescriptorProto {
+	file := new(descriptorpb.FileDescriptorProto)
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil || len(data) == 0 || (proto.UnmarshalOptions{RecursionLimit: maxDepth}).Unmarshal(data, file) != nil {
+		return nil
+	}
+	return file
 }
 
 // nesting is how deep a file's braces go, since compiling takes memory by the square of that.
