@@ -104,6 +104,18 @@ func TestANewLimitMeasuresTheRowsAgainAndKeepsTheCheckpoint(t *testing.T) {
 	l.wantSizes(10, 2000, 0, 2000)
 }
 
+func TestAnEditedViewIsMeasuredAgain(t *testing.T) {
+	l := newLimited(t, "on_error = 'skip'")
+	l.set(1, 600)
+	l.wantSizes(600)
+	l.first("a").start = 1
+	l.sql = strings.Replace(l.sql, "AS s", "AS s, repeat('x', n) AS t", 1)
+	l.wantSizes(600, 0)
+	l.limit.Store(2000)
+	l.sql = strings.Replace(l.sql, "AS t", "AS u", 1)
+	l.wantSizes(600, 0, 1200)
+}
+
 func TestARunningViewCatchesUpWhenTheLimitIsRaised(t *testing.T) {
 	l := newLimited(t, "on_error = 'hold'")
 	l.set(1, 2000)
