@@ -17,21 +17,23 @@ const foreignTypes = `
 	CREATE VIEW everything AS SELECT * FROM t;
 	CREATE MATERIALIZED VIEW v WITH (envelope = 'diff') AS `
 
-// The rows that are wanted are PostgreSQL's.
+// foreignAnswers has the one row that each query gives.
+var foreignAnswers = map[string]string{
+	`SELECT s, ss, p, long, j, ip, x, de FROM everything`: `{"s":"small","ss":["large"],"p":1.50,"long":"é   ","j":{"a":2,"b":1},"ip":"10.0.0.1","x":"<a/>","de":"ß"}`,
+	`SELECT s, c, ip, count(j) FROM t GROUP BY 1, 2, 3`:   `{"s":"small","c":"NO","ip":"10.0.0.1","count":1}`,
+	`SELECT name FROM t LEFT JOIN lands USING (c)`:        `{"name":"Norway"}`,
+	`SELECT id FROM t WHERE s = 'small'::size AND s = ANY (ARRAY['small'::public.size]) AND 'large' = ANY (ss) AND x IS NOT NULL`: `{"id":1}`,
+	`SELECT id FROM t WHERE c IN ('NO', 'SE') AND c <> 'DK'::bpchar AND EXISTS (SELECT FROM t u WHERE u.ip = t.ip)`:               `{"id":1}`,
+	`SELECT max(s || ''), min(array_position(ARRAY['small', 'large'], s::text)) FROM t`:                                           `{"max":"small","min":1}`,
+	`SELECT c, lag(long) OVER (PARTITION BY s ORDER BY id) FROM t`:                                                                `{"c":"NO","lag":null}`,
+	`SELECT c FROM t UNION SELECT c FROM lands`:                                                                                   `{"c":"NO"}`,
+}
+
 func TestForeignTypesWorkWhereTheyAnswerAsPostgreSQLDoes(t *testing.T) {
 	const input = `{"topic":"t","payload":{"id":1,"s":"small","ss":["large"],"p":1.5,"c":"NO","long":"é","j":"{\"b\": 1, \"a\": 2}","ip":"10.0.0.1","x":"<a/>",` +
 		`"m":"AQ==","g":{"wkb":"AA=="},"v":"'a':1","pair":"(1,2)","grid":[[1]],"ips":["::1"],"de":"ß","i":5}}
 {"topic":"lands","key":"\"NO\"","payload":{"name":"Norway"}}`
-	for query, want := range map[string]string{
-		`SELECT s, ss, p, long, j, ip, x, de FROM everything`: `{"s":"small","ss":["large"],"p":1.50,"long":"é   ","j":{"a":2,"b":1},"ip":"10.0.0.1","x":"<a/>","de":"ß"}`,
-		`SELECT s, c, ip, count(j) FROM t GROUP BY 1, 2, 3`:   `{"s":"small","c":"NO","ip":"10.0.0.1","count":1}`,
-		`SELECT name FROM t LEFT JOIN lands USING (c)`:        `{"name":"Norway"}`,
-		`SELECT id FROM t WHERE s = 'small'::size AND s = ANY (ARRAY['small'::public.size]) AND 'large' = ANY (ss) AND x IS NOT NULL`: `{"id":1}`,
-		`SELECT id FROM t WHERE c IN ('NO', 'SE') AND c <> 'DK'::bpchar AND EXISTS (SELECT FROM t u WHERE u.ip = t.ip)`:               `{"id":1}`,
-		`SELECT max(s || ''), min(array_position(ARRAY['small', 'large'], s::text)) FROM t`:                                           `{"max":"small","min":1}`,
-		`SELECT c, lag(long) OVER (PARTITION BY s ORDER BY id) FROM t`:                                                                `{"c":"NO","lag":null}`,
-		`SELECT c FROM t UNION SELECT c FROM lands`:                                                                                   `{"c":"NO"}`,
-	} {
+	for query, want := range foreignAnswers {
 		planned, err := compileTexts(foreignTypes + query)
 		if err != nil {
 			t.Errorf("%s: %v", query, err)

@@ -122,6 +122,9 @@ func TestARecordThatIsTooLargeWritesNothing(t *testing.T) {
 	f := anyKafka(t)
 	name := f.Topic(1, "max.message.bytes=1000")
 	f.must(f.log.Claim(f.ctx))
+	if got := f.describe(name).MessageLimit; got != 1000 {
+		t.Errorf("the topic is described with the limit %d", got)
+	}
 	fits, over := strings.Repeat("x", 464), strings.Repeat("x", 465) // as key and value: 999 and 1001 bytes
 	err := f.commit(f.log, name, "small", over)
 	wantError(t, err, nil, name, "partition 0", "1001 bytes", "max.message.bytes is 1000")

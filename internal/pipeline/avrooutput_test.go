@@ -70,6 +70,7 @@ func TestAvroOutputRefusals(t *testing.T) {
 	s.put("a", `{"id":1,"n":5}`)
 	wantError(t, s.run(avroViewSQL, nil), "needs a schema registry")
 	wantNoError(t, run(avroViewSQL, schemas))
+	owner := s.owner
 	wantError(t, run(strings.Replace(avroViewSQL, "id int", "id bigint", 1), schemas), `"long"`, "new topic")
 
 	// In a new registry, another view's schemas take the ids.
@@ -77,6 +78,9 @@ func TestAvroOutputRefusals(t *testing.T) {
 		return avroViewSQL + "; CREATE MATERIALIZED VIEW u WITH (format = 'avro') AS SELECT DISTINCT " + columns + " FROM a"
 	}
 	wantError(t, run(earlier("n"), registrytest.Start(t)), "keys in topic v have the schema id 1", "restore the registry")
+	if s.owner != owner {
+		t.Error("a start that was refused fenced the pipeline")
+	}
 	schemas.RefuseSchemas(true)
 	wantNoError(t, run(avroViewSQL, schemas))
 	wantError(t, run(strings.Replace(avroViewSQL, "id, n FROM", "id, n::text FROM", 1), schemas), `view "v"`, "v-value", "incompatible")

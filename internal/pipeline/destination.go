@@ -62,12 +62,21 @@ func (p *Pipeline) register(ctx context.Context, view *plan.View, part, schema s
 		view.Name, part, err, subject, schema)
 }
 
-// bind gives the run the plan that its topics and the registry have completed.
-func (r *run) bind(destinations []plan.Destination) {
+// bind gives the run the plan that its topics and the registry have completed, unless
+// the ids of its schemas are not those of the published records.
+func (r *run) bind(destinations []plan.Destination) error {
 	for i, view := range r.options.Plan.Views {
 		destinations[i].Room = r.room(view.Topic)
 	}
 	r.bound = r.options.Plan.WithDestinations(destinations)
+	for _, view := range r.bound.Views {
+		if committed, known := r.knownOutput(view.Topic); known && r.topics.used(view.Topic) {
+			if err := avroShapeOf(view).checkIDs(committed.Avro, view); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // readable is a plan for replay, which has no registry, and no topic to limit a row.

@@ -86,6 +86,9 @@ func (r *run) claim(ctx context.Context) error {
 		return err
 	}
 	destinations, err := r.registerSchemas(ctx)
+	if err == nil {
+		err = r.bind(destinations)
+	}
 	if err != nil {
 		return err
 	}
@@ -101,8 +104,7 @@ func (r *run) claim(ctx context.Context) error {
 	if err := r.takeSurvey(ctx, true); err != nil {
 		return err
 	}
-	r.bind(destinations)
-	return nil
+	return r.bind(destinations)
 }
 
 func (r *run) takeSurvey(ctx context.Context, claimed bool) (err error) {
@@ -158,11 +160,6 @@ func (r *run) observeOutputs(ctx context.Context, checkpoint *state.Position, de
 	var total int64
 	for _, view := range r.bound.Views {
 		name, entry := view.Topic, r.outputEntry(view)
-		if committed, known := r.knownOutput(name); known && r.topics.used(name) {
-			if err := entry.Avro.checkIDs(committed.Avro, view); err != nil {
-				return err
-			}
-		}
 		from := slices.Clone(entry.First)
 		copy(from, checkpoint.Outputs[name].Next)
 		for i, bounds := range r.topics[name].Partitions {
