@@ -27,22 +27,16 @@ func (a *Archive) Restore(ctx context.Context, store *state.Store, committed uin
 	// What was fetched for one checkpoint is kept for the next, so a restore outruns a writer that drops them.
 	into := store.Import()
 	tried := map[name]bool{}
-	var before listing
 	for {
-		listed, err := a.survey(ctx)
+		listed, err := a.steadySurvey(ctx)
 		if err != nil {
 			return false, err
 		}
 		n, found := a.choose(listed, tried, have, committed)
 		if !found {
-			// While a writer is at work, a listing can miss any checkpoint. Two that agree have not.
-			if before != nil && slices.Equal(before.all(manifestKind), listed.all(manifestKind)) {
-				return false, nil
-			}
-			before = listed
-			continue
+			return false, nil
 		}
-		tried[n], before = true, nil
+		tried[n] = true
 		switch err = a.fetch(ctx, into, a.read[n], progress); {
 		case err == nil:
 			err = into.Commit(a.read[n].Checkpoint)
@@ -52,6 +46,33 @@ func (a *Archive) Restore(ctx context.Context, store *state.Store, committed uin
 		}
 		a.logger.Warn("passing over a remote checkpoint that is damaged or was dropped", "checkpoint", a.key(n), "cause", err)
 	}
+}
+
+// steadySurvey lists until the newest manifest can be believed. While a writer is at work
+// a listing may miss it, or show one that is gone before it is read, and leave a zombie's on top.
+func (a *Archive) steadySurvey(ctx context.Context) (listing, error) {
+	var before []name
+	for first := true; ; first = false {
+		listed, err := a.survey(ctx)
+		if err != nil {
+			return nil, err
+		}
+		now := listed.all(manifestKind)
+		// Agreement alone could be waited for as long as a fast writer runs.
+		overtaken := a.read[last(before)] != nil && a.read[last(now)] != nil && last(now).compare(last(before)) > 0
+		if overtaken || !first && slices.Equal(before, now) {
+			return listed, nil
+		}
+		before = now
+	}
+}
+
+// last is the zero name if there is none.
+func last(names []name) name {
+	if len(names) == 0 {
+		return name{}
+	}
+	return names[len(names)-1]
 }
 
 // choose does not ask whether a checkpoint is whole: the store may have what is missing.

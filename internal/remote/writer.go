@@ -107,11 +107,9 @@ func (w *Writer) claim(ctx context.Context) error {
 		return err
 	}
 	w.claimed, w.known = true, places{}
-	if all := listed.all(manifestKind); len(all) > 0 {
-		if newest := w.read[all[len(all)-1]]; newest != nil {
-			maps.Copy(w.known, newest.Batches)
-			w.forgetMissing(listed)
-		}
+	if newest := w.read[last(listed.all(manifestKind))]; newest != nil {
+		maps.Copy(w.known, newest.Batches)
+		w.forgetMissing(listed)
 	}
 	return nil
 }
