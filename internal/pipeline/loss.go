@@ -75,18 +75,20 @@ func (s *survey) trimmedInput(name, cause string) Loss {
 	}
 }
 
-// unrecordedInputs lists the inputs whose beginnings are gone, for when the record is
-// gone too that would say whether the views were published from those.
-func (s *survey) unrecordedInputs() (losses []Loss) {
+// assumingWhole is the survey for when the views' topics have records and the progress topic
+// has none. Nothing then says where each history began, so it is taken to be at offset 0.
+func (s *survey) assumingWhole() *survey {
+	whole := *s
+	whole.committed = s.committed.clone()
 	for _, table := range s.planned.Tables {
-		if removed := s.topics.removed(table.Topic, make([]int64, len(s.topics[table.Topic].Partitions))); removed != "" {
-			loss := s.trimmedInput(table.Topic, fmt.Sprintf("the views' topics have records but %s has none, and retention removed %s, which they may have come from",
-				progressTopic(s.planned.Name), removed))
-			loss.Restorable = false
-			losses = append(losses, loss)
-		}
+		now := s.topics[table.Topic]
+		whole.committed.Inputs[table.Topic] = inputProgress{ID: now.ID, First: make([]int64, len(now.Partitions))}
 	}
-	return losses
+	for _, view := range s.planned.Views {
+		now := s.topics[view.Topic]
+		whole.committed.Outputs[view.Topic] = outputProgress{ID: now.ID, First: make([]int64, len(now.Partitions))}
+	}
+	return &whole
 }
 
 // brokenInput finds an input whose offsets no longer mean what they did.
@@ -98,7 +100,9 @@ func (s *survey) brokenInput(table *plan.Table) (Loss, bool) {
 		return Loss{
 			Topic: name, Cause: fmt.Sprintf("the input topic %s was recreated after the views were published from it", name),
 			Effect: "Its tables are rebuilt from the new topic. Rows that only the old one held leave the views.",
-			accept: func(next *progress) { next.Inputs[name] = inputProgress{ID: now.ID, Reset: next.Epoch} },
+			accept: func(next *progress) {
+				next.Inputs[name] = inputProgress{ID: now.ID, Next: make([]int64, len(now.Partitions)), Reset: next.Epoch}
+			},
 		}, true
 	case table.Envelope.Keyed() && had > 0 && had < len(now.Partitions) && !slices.Equal(s.inputFirst(name)[:had], s.topics.ends(name)[:had]):
 		// Nothing says which of a key's messages in two partitions is the later, so none can be kept.

@@ -2,106 +2,14 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"hash/crc32"
 	"maps"
-	"math/rand/v2"
 	"slices"
-	"strconv"
-	"sync"
-	"time"
 
 	"viewd/internal/topic"
 )
-
-var errCrashed = errors.New("the process crashed")
-
-// memCluster is a Kafka in memory, whose readers deliver in random pieces and order.
-type memCluster struct {
-	sync.Mutex
-	rng     *rand.Rand
-	topics  map[string]*memTopic
-	created int
-	owner   *memLog
-	changed chan struct{}
-	// unsettled is the share of commits whose outcome is unknown. Half of those succeed.
-	unsettled float64
-	commits   int
-}
-
-type memTopic struct {
-	id         string
-	compacted  bool
-	partitions []*memPartition
-}
-
-type memPartition struct {
-	start int64
-	slots []slot // by offset
-}
-
-// slot is one offset. It has no message where it is a marker, aborted, or compacted away.
-type slot struct {
-	message   *topic.Message
-	open      bool // a committed transaction goes on after it
-	compacted bool
-}
-
-func newMemCluster(seed uint64) *memCluster {
-	return &memCluster{rng: rand.New(rand.NewPCG(seed, 1)), topics: map[string]*memTopic{}, changed: make(chan struct{})}
-}
-
-// do runs change under the lock, and wakes the readers. The other methods need that lock.
-func (c *memCluster) do(change func()) {
-	c.Lock()
-	defer c.Unlock()
-	change()
-	close(c.changed)
-	c.changed = make(chan struct{})
-}
-
-func (c *memCluster) create(name string, partitions int, compacted bool) {
-	c.created++
-	c.topics[name] = &memTopic{id: strconv.Itoa(c.created), compacted: compacted}
-	for range partitions {
-		c.grow(name)
-	}
-}
-
-func (c *memCluster) grow(name string) {
-	c.topics[name].partitions = append(c.topics[name].partitions, new(memPartition))
-}
-
-func (c *memCluster) partition(p topic.Partition) *memPartition {
-	return c.topics[p.Topic].partitions[p.Index]
-}
-
-// compact keeps each key's last message, tombstones too.
-func (c *memCluster) compact(name string) {
-	for _, partition := range c.topics[name].partitions {
-		later := map[string]bool{}
-		for i, s := range slices.Backward(partition.slots) {
-			if s.message == nil {
-				continue
-			}
-			if later[string(s.message.Key)] {
-				partition.slots[i] = slot{open: s.open, compacted: true}
-			}
-			later[string(s.message.Key)] = true
-		}
-	}
-}
-
-func (p *memPartition) end() int64 { return int64(len(p.slots)) }
-
-func (p *memPartition) add(message topic.Message, open bool) {
-	message.Offset = p.end()
-	p.slots = append(p.slots, slot{message: &message, open: open})
-}
-
-// skip adds a marker or an aborted record.
-func (p *memPartition) skip() { p.slots = append(p.slots, slot{}) }
 
 // written is a record of a transaction.
 type written struct {
@@ -112,9 +20,8 @@ type written struct {
 // memLog is one process's connection to a memCluster.
 type memLog struct {
 	*memCluster
-	claimed, settled, crashed bool
-	// onCommit is called under the lock with each transaction that commits.
-	onCommit func(records []written, consumed topic.Offsets)
+	claim   int // the number of its last claim among the cluster's; 0 before the first
+	settled bool
 }
 
 func (l *memLog) Describe(_ context.Context, name string) (topic.Description, error) {
@@ -124,9 +31,9 @@ func (l *memLog) Describe(_ context.Context, name string) (topic.Description, er
 	if t == nil {
 		return topic.Description{}, topic.ErrUnknownTopic
 	}
-	description := topic.Description{ID: t.id, Compacted: t.compacted, TombstoneLife: 24 * time.Hour}
+	description := topic.Description{ID: t.id, Compacted: t.compacted, AlsoDeletes: t.alsoDeletes, TombstoneLife: l.tombstoneLife}
 	for _, p := range t.partitions {
-		description.Partitions = append(description.Partitions, topic.Bounds{Start: p.start, Stable: p.end(), End: p.end()})
+		description.Partitions = append(description.Partitions, topic.Bounds{Start: p.start, Stable: p.stable(), End: p.end()})
 	}
 	return description, nil
 }
@@ -140,14 +47,17 @@ func (l *memLog) Create(_ context.Context, spec topic.Spec) error {
 	return nil
 }
 
-func (l *memLog) Claim(context.Context) error {
-	l.Lock()
-	defer l.Unlock()
-	if l.claimed && l.owner != l {
-		return topic.ErrFenced
-	}
-	l.owner, l.claimed, l.settled = l, true, true
-	return nil
+func (l *memLog) Claim(context.Context) (err error) {
+	l.do(func() {
+		if l.claim > 0 && l.owner != l {
+			err = topic.ErrFenced
+			return
+		}
+		l.endTransaction(false)
+		l.claims++
+		l.owner, l.claim, l.settled = l, l.claims, true
+	})
+	return err
 }
 
 func (l *memLog) Confirm(context.Context) error {
@@ -162,21 +72,9 @@ func (l *memLog) Confirm(context.Context) error {
 func (l *memLog) Commit(_ context.Context, txn topic.Transaction) (acknowledged topic.Offsets, err error) {
 	all, refusal := gather(txn)
 	l.do(func() {
-		switch {
-		case l.crashed:
-			err = errCrashed
-		case l.owner != l:
-			err = topic.ErrFenced
-		case !l.settled:
-			err = topic.ErrUnsettled
-		case refusal != nil:
-			l.write(all, nil, false)
-			l.settled, err = false, refusal
-		case l.rng.Float64() < l.unsettled:
-			l.write(all, txn.Consumed, l.rng.IntN(2) == 0)
-			l.settled, err = false, topic.ErrUnsettled
-		default:
-			acknowledged = l.write(all, txn.Consumed, true)
+		if acknowledged, err = l.begin(all, func() {}); err == nil {
+			l.endTransaction(refusal == nil)
+			l.settled, err = refusal == nil, refusal
 		}
 	})
 	return acknowledged, err
@@ -197,68 +95,113 @@ func gather(txn topic.Transaction) (all []written, err error) {
 	return all, err
 }
 
-func (l *memLog) write(all []written, consumed topic.Offsets, commit bool) topic.Offsets {
+// begin writes a transaction's records, and leaves it open.
+func (l *memLog) begin(all []written, onCommit func()) (topic.Offsets, error) {
+	switch {
+	case l.owner != l:
+		return nil, topic.ErrFenced
+	case !l.settled:
+		return nil, topic.ErrUnsettled
+	}
 	ends := topic.Offsets{}
+	l.open, l.settled = &memTransaction{map[*memPartition]bool{}, onCommit}, false
 	for _, w := range all {
-		if commit {
-			l.partition(w.Partition).add(w.Message, true)
-		} else {
-			l.partition(w.Partition).skip()
+		partition := l.partition(w.Partition)
+		if partition == nil {
+			l.endTransaction(false)
+			return nil, topic.ErrUnknownTopic
 		}
-		ends[w.Partition] = l.partition(w.Partition).end()
+		partition.add(w.Message, true)
+		partition.slots[partition.end()-1].pending = true
+		ends[w.Partition], l.open.partitions[partition] = partition.end(), true
 	}
-	for p := range ends {
-		l.partition(p).skip()
-	}
-	if commit {
-		if l.commits++; l.onCommit != nil {
-			l.onCommit(all, consumed)
-		}
-	}
-	return ends
+	return ends, nil
 }
 
-func (l *memLog) Read(from topic.Offsets) topic.Reader { return &memReader{l, maps.Clone(from)} }
+func (l *memLog) Read(from topic.Offsets) topic.Reader { return l.newReader(from) }
 
+func (l *memLog) newReader(from topic.Offsets) *memReader {
+	l.Lock()
+	defer l.Unlock()
+	r := &memReader{memLog: l, next: maps.Clone(from), order: sortedPartitions(from), bound: map[topic.Partition]*memPartition{}}
+	for p := range from {
+		r.bound[p] = l.partition(p)
+	}
+	return r
+}
+
+func sortedPartitions(offsets topic.Offsets) []topic.Partition {
+	return slices.SortedFunc(maps.Keys(offsets), func(a, b topic.Partition) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
+	})
+}
+
+// memReader fails once a topic that it is reading is deleted.
 type memReader struct {
 	*memLog
-	next topic.Offsets
+	next  topic.Offsets
+	order []topic.Partition
+	bound map[topic.Partition]*memPartition
 }
 
 func (r *memReader) Close() {}
 
 func (r *memReader) Next(ctx context.Context) (topic.Fetch, error) {
+	for r.await(ctx) {
+		if fetch, err := r.fetch(8); err != nil || len(fetch.Chunks) > 0 {
+			return fetch, err
+		}
+	}
+	return topic.Fetch{}, ctx.Err()
+}
+
+// await reports whether there is something to fetch, or to fail at, before ctx ends.
+func (r *memReader) await(ctx context.Context) bool {
 	for ctx.Err() == nil {
 		r.Lock()
-		fetch, err := r.fetch()
-		changed := r.changed
+		changed, news := r.changed, slices.ContainsFunc(r.order, func(p topic.Partition) bool {
+			return r.failure(p) != nil || r.next[p] < r.bound[p].stable()
+		})
 		r.Unlock()
-		if err != nil || len(fetch.Chunks) > 0 {
-			return fetch, err
+		if news {
+			return true
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
 		}
 	}
-	return topic.Fetch{}, ctx.Err()
+	return false
 }
 
-// fetch takes a few offsets of a few partitions. Release overwrites what it delivered.
-func (r *memReader) fetch() (fetch topic.Fetch, err error) {
-	if r.crashed {
-		return fetch, errCrashed
+func (r *memReader) failure(p topic.Partition) error {
+	switch partition := r.partition(p); {
+	case partition == nil || partition != r.bound[p]:
+		return topic.ErrUnknownTopic
+	case r.next[p] < partition.start || r.next[p] > partition.end():
+		return topic.ErrOutOfRange
 	}
-	for p, from := range r.next {
-		partition := r.partition(p)
-		if from < partition.start || from > partition.end() {
-			return fetch, topic.ErrOutOfRange
+	return nil
+}
+
+// fetch takes up to so many offsets of some partitions. Release overwrites what it delivered.
+func (r *memReader) fetch(most int64) (fetch topic.Fetch, err error) {
+	r.Lock()
+	defer r.Unlock()
+	for _, p := range r.order {
+		if err := r.failure(p); err != nil {
+			return fetch, err
 		}
-		if from == partition.end() || len(fetch.Chunks) > 0 && r.rng.IntN(2) == 0 {
+	}
+	for _, i := range r.rng.Perm(len(r.order)) {
+		p := r.order[i]
+		partition, from := r.bound[p], r.next[p]
+		stable := partition.stable()
+		if from >= stable || len(fetch.Chunks) > 0 && r.rng.IntN(2) == 0 {
 			continue
 		}
-		r.next[p] = min(partition.end(), from+1+r.rng.Int64N(8))
-		chunk := topic.Chunk{Partition: p, Next: r.next[p], Stable: partition.end()}
+		r.next[p] = min(stable, from+1+r.rng.Int64N(most))
+		chunk := topic.Chunk{Partition: p, Next: r.next[p], Stable: stable}
 		for _, s := range partition.slots[from:chunk.Next] {
 			if chunk.Gap, chunk.Open = chunk.Gap || s.compacted, s.open; s.message != nil {
 				m := *s.message

@@ -2,7 +2,10 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +21,20 @@ import (
 // patience bounds every wait, so that a test fails instead of hanging.
 const patience = time.Minute
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// abandoned is the goroutines that are known never to end.
+var abandoned []goleak.Option
+
+// abandonGoroutines excuses all that are running. It is for a test that is not parallel.
+func abandonGoroutines() { abandoned = append(abandoned, goleak.IgnoreCurrent()) }
+
+func TestMain(m *testing.M) {
+	status := m.Run()
+	if err := goleak.Find(abandoned...); err != nil && status == 0 {
+		fmt.Fprintln(os.Stderr, err)
+		status = 1
+	}
+	os.Exit(status)
+}
 
 func compile(t *testing.T, name, sql string) *plan.Pipeline {
 	t.Helper()
@@ -28,6 +44,8 @@ func compile(t *testing.T, name, sql string) *plan.Pipeline {
 	}
 	return planned
 }
+
+func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
 func quiet() *slog.Logger { return slog.New(slog.DiscardHandler) }
 

@@ -95,6 +95,11 @@ func (o outputProgress) sameShape(other outputProgress) bool {
 		slices.Equal(o.KeySchemas, other.KeySchemas) && (o.Key == nil) == (other.Key == nil) && slices.Equal(o.Key, other.Key)
 }
 
+// sameFirst takes no notice of partitions that the topic has gained, which are never written.
+func (o outputProgress) sameFirst(other outputProgress) bool {
+	return (o.First == nil) == (other.First == nil) && slices.Equal(padded(o.First, len(other.First)), padded(other.First, len(o.First)))
+}
+
 func progressTopic(pipeline string) string { return TransactionalID(pipeline) + ".progress" }
 
 func (p *progress) clone() progress {
@@ -118,6 +123,6 @@ func (p *progress) sameTopics(other *progress) bool {
 	return p.Lineage == other.Lineage && p.Plan.equal(&other.Plan) && maps.EqualFunc(p.Inputs, other.Inputs, func(a, b inputProgress) bool {
 		return a.ID == b.ID && slices.Equal(a.First, b.First) && slices.Equal(a.Next, b.Next) && a.SkipRemoved == b.SkipRemoved
 	}) && maps.EqualFunc(p.Outputs, other.Outputs, func(a, b outputProgress) bool {
-		return a.ID == b.ID && a.Partitions == b.Partitions && slices.Equal(a.First, b.First) && a.sameShape(b) && a.Avro == b.Avro
+		return a.ID == b.ID && a.Partitions == b.Partitions && a.sameFirst(b) && a.sameShape(b) && a.Avro == b.Avro
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"slices"
 
 	"viewd/internal/topic"
 )
@@ -58,28 +59,32 @@ func decodeProgress(m *topic.Message) (p progress, err error) {
 // comes after it. It reads the end of the topic, and further back only while it finds none.
 func readProgress(ctx context.Context, log topic.Log, name string, bounds topic.Bounds) (last progress, unsound error) {
 	partition := topic.Partition{Topic: name}
-	for reach, from := int64(64), bounds.End; last.Version == 0 && from > bounds.Start; reach *= 16 {
-		from = max(bounds.Start, bounds.End-reach)
-		err := readRange(ctx, log, topic.Offsets{partition: from}, topic.Offsets{partition: bounds.End}, func(_ topic.Partition, m *topic.Message) error {
-			switch p, err := decodeProgress(m); {
+	for reach, to := int64(8), bounds.End; to > bounds.Start; reach *= 8 {
+		var messages []topic.Message
+		from := max(bounds.Start, to-reach)
+		err := readRange(ctx, log, topic.Offsets{partition: from}, topic.Offsets{partition: to}, func(_ topic.Partition, m *topic.Message) error {
+			messages = append(messages, topic.Message{Offset: m.Offset, Key: bytes.Clone(m.Key), Value: bytes.Clone(m.Value)})
+			return nil
+		})
+		if to = from; err != nil {
+			return progress{}, err
+		}
+		for _, m := range slices.Backward(messages) {
+			switch last, err = decodeProgress(&m); {
 			case err == nil:
-				last, unsound = p, nil
+				return last, unsound
 			case errors.As(err, new(newerProgressError)):
-				return fmt.Errorf("the progress record in topic %s %w", name, err)
-			default:
+				return progress{}, fmt.Errorf("the progress record in topic %s %w", name, err)
+			case unsound == nil:
 				unsound = Loss{
 					Topic: name, Cause: fmt.Sprintf("topic %s ends with %v, at offset %d", name, err, m.Offset),
 					Effect: "The pipeline goes on from the last sound record, if one is left. Dead letters since then may be sent again.",
 					accept: func(*progress) {},
 				}
 			}
-			return nil
-		})
-		if err != nil {
-			return progress{}, err
 		}
 	}
-	return last, unsound
+	return progress{}, unsound
 }
 
 // readRange visits the committed messages of some partitions, up to an offset in each.

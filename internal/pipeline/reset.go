@@ -32,10 +32,10 @@ func surveyLosses(ctx context.Context, log topic.Log, planned *plan.Pipeline, cl
 			losses = append(losses, loss)
 		}
 	}
-	losses = append(losses, s.lostHistory(new(state.Position))...)
 	if s.committed.Epoch == 0 && slices.ContainsFunc(planned.Views, func(view *plan.View) bool { return s.topics.used(view.Topic) }) {
-		losses = append(losses, s.unrecordedInputs()...)
+		s = *s.assumingWhole()
 	}
+	losses = append(losses, s.lostHistory(new(state.Position))...)
 	listed := map[string]bool{}
 	return s, slices.DeleteFunc(losses, func(loss Loss) bool {
 		again := listed[loss.Topic]

@@ -110,8 +110,8 @@ func (s *survey) inputFirst(name string) []int64 {
 
 // knownOutput returns an output's entry, and whether that is about the topic that now has the name.
 func (s *survey) knownOutput(name string) (outputProgress, bool) {
-	entry, found := s.committed.Outputs[name]
-	return entry, found && s.topics.reaches(name, entry.ID, entry.First) && entry.Partitions <= len(s.topics[name].Partitions)
+	entry := s.committed.Outputs[name]
+	return entry, s.topics.reaches(name, entry.ID, entry.First) && 0 < entry.Partitions && entry.Partitions <= len(s.topics[name].Partitions)
 }
 
 // outputEntry is what the next progress record says of a view's topic.
@@ -119,7 +119,7 @@ func (s *survey) outputEntry(view *plan.View) outputProgress {
 	name, entry := view.Topic, shapeOf(view)
 	committed, known := s.knownOutput(name)
 	entry.ID, entry.Partitions, entry.First, entry.Reset = s.topics[name].ID, len(s.topics[name].Partitions), s.topics.starts(name), committed.Reset
-	if known && committed.First != nil {
+	if committed.First != nil && s.topics.reaches(name, committed.ID, committed.First) {
 		entry.First = padded(committed.First, entry.Partitions)
 	}
 	// A process may have written to a recreated topic before it noticed.
@@ -135,9 +135,11 @@ func (s *survey) unlessEmpty(view *plan.View) error {
 	committed, known := s.knownOutput(name)
 	switch {
 	case s.committed.Epoch == 0:
-		if unrecorded := s.unrecordedInputs(); len(unrecorded) > 0 {
-			return unrecorded[0]
+		losses := s.assumingWhole().lostHistory(new(state.Position))
+		for i := range losses {
+			losses[i].Cause, losses[i].Restorable = "the progress record is gone, and "+losses[i].Cause, false
 		}
+		return joinLosses(losses)
 	case known || committed.Partitions == 0:
 	case !shapeOf(view).sameShape(committed):
 		return reshaped(view, committed)

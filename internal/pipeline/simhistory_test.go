@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"sort"
+	"time"
 
 	"viewd/internal/topic"
 )
@@ -13,8 +15,11 @@ import (
 type history struct {
 	cluster *memCluster
 	rng     *rand.Rand
-	changes map[topic.Partition][]change
-	latest  *tables
+	now     func() time.Time
+	changes map[*memPartition][]change
+	latest  *tables // only its edges count, which must never fall below none
+	// undecided has the partitions with an open transaction, and whether that will commit.
+	undecided map[*memPartition]bool
 }
 
 // change is a message and its effect, which is nil for a bad message.
@@ -24,36 +29,62 @@ type change struct {
 	offset     int64
 }
 
-const inputPartitions = 2
-
 func inputTopics() []string { return []string{"items", "teams", "events", "edges", "book"} }
 
-func newHistory(cluster *memCluster, rng *rand.Rand) *history {
+func keyedInput(name string) bool { return name != "events" && name != "edges" }
+
+func newHistory(cluster *memCluster, rng *rand.Rand, now func() time.Time) *history {
+	h := &history{cluster, rng, now, map[*memPartition][]change{}, newTables(), map[*memPartition]bool{}}
 	for _, name := range inputTopics() {
-		cluster.create(name, inputPartitions, name == "items" || name == "teams")
+		h.create(name)
 	}
-	return &history{cluster, rng, map[topic.Partition][]change{}, newTables()}
+	return h
 }
 
-// extend writes a few messages to one partition: plainly, in a transaction, or in one that aborts.
-func (h *history) extend() {
-	p := topic.Partition{Topic: inputTopics()[h.rng.IntN(len(inputTopics()))], Index: h.rng.Int32N(inputPartitions)}
+// create replaces any topic of the name.
+func (h *history) create(name string) {
+	compacted := name == "items" || name == "teams"
+	h.cluster.create(name, 1+h.rng.IntN(2), compacted)
+	if h.cluster.topics[name].alsoDeletes = compacted && h.rng.IntN(4) == 0; name == "edges" {
+		clear(h.latest.edges)
+	}
+}
+
+// extend writes a few messages to one partition: plainly, or in a transaction that commits
+// or aborts, now or the next time.
+func (h *history) extend(name string) {
+	p := topic.Partition{Topic: name, Index: h.rng.Int32N(int32(len(h.cluster.topics[name].partitions)))}
 	partition, transactional := h.cluster.partition(p), h.rng.IntN(3) == 0
+	h.decide(partition)
 	aborted := transactional && h.rng.IntN(4) == 0
 	for range 1 + h.rng.IntN(6) {
 		if aborted {
 			partition.skip()
-			continue
+		} else {
+			h.write(p, transactional)
 		}
-		c := h.invent(p)
-		if c.offset = partition.end(); c.effect != nil {
-			c.effect(h.latest)
-		}
-		h.changes[p] = append(h.changes[p], c)
-		partition.add(message(c.key, c.value), transactional)
+		partition.slots[partition.end()-1].pending = transactional
 	}
 	if transactional {
-		partition.skip()
+		if h.undecided[partition] = !aborted; h.rng.IntN(4) > 0 {
+			h.decide(partition)
+		}
+	}
+}
+
+func (h *history) write(p topic.Partition, transactional bool) {
+	partition, c := h.cluster.partition(p), h.invent(p)
+	if c.offset = partition.end(); p.Topic == "edges" {
+		c.effect(h.latest)
+	}
+	h.changes[partition] = append(h.changes[partition], c)
+	partition.add(message(c.key, c.value), transactional)
+}
+
+func (h *history) decide(partition *memPartition) {
+	if commit, open := h.undecided[partition]; open {
+		partition.settle(commit)
+		delete(h.undecided, partition)
 	}
 }
 
@@ -68,37 +99,32 @@ func message(key, value string) (m topic.Message) {
 	return m
 }
 
-// at returns the tables, and the bad messages, up to some offsets.
-func (h *history) at(offsets topic.Offsets) (_ *tables, bad map[string]int) {
-	t, bad := newTables(), map[string]int{}
-	for p, changes := range h.changes {
-		for _, c := range changes {
-			switch {
-			case c.offset >= offsets[p]:
-			case c.effect == nil:
-				bad[fmt.Sprintf("%s/%d/%d %s %s", p.Topic, p.Index, c.offset, c.key, c.value)]++
-			default:
-				c.effect(t)
-			}
-		}
+// between returns the changes in a stretch of a partition.
+func (h *history) between(partition *memPartition, from, to int64) []change {
+	all := h.changes[partition]
+	index := func(offset int64) int {
+		return sort.Search(len(all), func(i int) bool { return all[i].offset >= offset })
 	}
-	return t, bad
+	return all[index(from):index(max(from, to))]
 }
 
 func (h *history) invent(p topic.Partition) change {
 	// id is one of a few numbers that belong to this partition.
-	id := func(choices int) int { return h.rng.IntN(choices)*inputPartitions + int(p.Index) }
+	id := func(choices int) int {
+		count := len(h.cluster.topics[p.Topic].partitions)
+		return h.rng.IntN(max(1, choices/count))*count + int(p.Index)
+	}
 	switch keyed := h.cluster.topics[p.Topic].compacted; {
 	case keyed && h.rng.IntN(12) == 0: // its key is its own, so compaction keeps it
-		return change{key: fmt.Sprintf(`{"id":%d}`, 1000+h.cluster.partition(p).end()), value: `{"broken`}
+		return change{key: fmt.Sprintf(`{"id":%d}`, 1000+4*h.cluster.partition(p).end()+int64(p.Index)), value: `{"broken`}
 	case p.Topic == "items":
-		return h.inventItem(id(8))
+		return h.inventItem(id(10))
 	case p.Topic == "teams":
-		return h.inventTeam(id(2))
+		return h.inventTeam(id(4))
 	case p.Topic == "edges":
-		return h.inventEdge([2]int{id(3), h.rng.IntN(6)})
+		return h.inventEdge([2]int{id(6), h.rng.IntN(6)})
 	case p.Topic == "book":
-		return h.inventLevel([2]int{id(2), h.rng.IntN(5)})
+		return h.inventLevel([2]int{id(4), h.rng.IntN(5)})
 	}
 	event := [2]int{h.rng.IntN(4), h.rng.IntN(20)}
 	return change{value: fmt.Sprintf(`{"team":%d,"n":%d}`, event[0], event[1]), effect: func(t *tables) { t.events = append(t.events, event) }}
@@ -109,12 +135,13 @@ func (h *history) inventItem(id int) change {
 	if h.rng.IntN(4) == 0 {
 		return change{key: key, effect: func(t *tables) { delete(t.items, id) }}
 	}
-	it := item{team: h.rng.IntN(4)}
+	it := item{team: h.rng.IntN(4), due: h.now().Add(time.Duration(h.rng.IntN(300)-100) * time.Millisecond).Truncate(time.Millisecond)}
 	if n := h.rng.IntN(10) - 2; h.rng.IntN(6) > 0 {
 		it.n = &n
 	}
 	n, _ := json.Marshal(it.n)
-	return change{key: key, value: fmt.Sprintf(`{"id":%d,"team":%d,"n":%s}`, id, it.team, n), effect: func(t *tables) { t.items[id] = it }}
+	value := fmt.Sprintf(`{"id":%d,"team":%d,"n":%s,"due":%q}`, id, it.team, n, it.due.Format(time.RFC3339Nano))
+	return change{key: key, value: value, effect: func(t *tables) { t.items[id] = it }}
 }
 
 func (h *history) inventTeam(id int) change {
