@@ -159,7 +159,11 @@ func TestProtoFiles(t *testing.T) {
 	const indexed = `syntax = "proto3"; message A { int32 a = 1; }
 		message B { map<string, int32> m = 2; repeated SpeltEntry spelt = 1;
 			message SpeltEntry { option map_entry = true; string key = 1; int32 value = 2; } message C { int32 c = 1; } }`
-	descriptor, err := proto.Marshal(protodesc.ToFileDescriptorProto(firstMessage(t, "message M { map<int32, bool> m = 1; }").ParentFile()))
+	file := protodesc.ToFileDescriptorProto(firstMessage(t, `syntax = "proto3"; message M { map<int32, bool> m = 1; int32 a_b = 2; }`).ParentFile())
+	for _, field := range file.MessageType[0].Field {
+		field.JsonName = nil // as in Python's
+	}
+	descriptor, err := proto.Marshal(file)
 	wantSame(t, err, nil)
 	for _, c := range []struct {
 		text string
@@ -171,7 +175,7 @@ func TestProtoFiles(t *testing.T) {
 		{indexed, append(zigzag(1, 1), 10, 5, 10, 1, 'k', 16, 3), `{"m":{},"spelt":{"k":3}}`},
 		{indexed, append(zigzag(2, 1, 1), 8, 1), `{"c":1}`},
 		{indexed, zigzag(1, 2), `!message indexes`},
-		{base64.StdEncoding.EncodeToString(descriptor), []byte{0, 10, 0}, `{"m":{"0":false}}`},
+		{base64.StdEncoding.EncodeToString(descriptor), []byte{0, 10, 0}, `{"m":{"0":false},"a_b":0}`},
 		{indexed, nil, `!message indexes`},
 		{indexed, []byte{0, 10, 0}, `!field "a": it was not written with the type`},
 		{indexed, []byte{0, 8}, `!cut short`},

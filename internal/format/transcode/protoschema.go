@@ -110,7 +110,18 @@ func serialized(text string) *descriptorpb.FileDescriptorProto {
 	if err != nil || len(data) == 0 || (proto.UnmarshalOptions{RecursionLimit: maxDepth}).Unmarshal(data, file) != nil {
 		return nil
 	}
+	nameFields(file.MessageType)
 	return file
+}
+
+// nameFields gives fields the JSON names that a descriptor may leave out, and the compiler needs.
+func nameFields(messages []*descriptorpb.DescriptorProto) {
+	for _, m := range messages {
+		for _, field := range m.Field {
+			field.JsonName = field.Name
+		}
+		nameFields(m.NestedType)
+	}
 }
 
 // nesting is how deep a file's braces go, since compiling takes memory by the square of that.
