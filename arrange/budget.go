@@ -16,6 +16,8 @@ const (
 	blockShare = 8
 	// An Updates keeps this much in runs, and this much in its arena.
 	runShare, arenaShare = 16, 64
+	// All the arenas together take this much.
+	scratchShare = 8
 	// A batch smaller than this is always built in memory.
 	smallShare = 128
 )
@@ -47,14 +49,15 @@ type Budget struct {
 
 // ledger is what a budget shares with its children.
 type ledger struct {
-	limit int
-	store Store
-	root  *Budget
-	cache cache
-	used  atomic.Int64 // all but the cache
-	churn atomic.Int64 // bytes stored and retired since the last sweep
-	looks uint64
-	last  census
+	limit   int
+	store   Store
+	root    *Budget
+	cache   cache
+	scratch scratch
+	used    atomic.Int64 // all but the cache
+	churn   atomic.Int64 // bytes stored and retired since the last sweep
+	looks   uint64
+	last    census
 }
 
 // Usage is where the bytes of a budget's state are.
@@ -203,6 +206,7 @@ func (b *Budget) Enforce() {
 	c := &b.last
 	*c = census{candidates: c.candidates[:0]}
 	b.looks++
+	b.scratch.reset()
 	c.count(b.root)
 	target := b.limit - b.limit/headroomShare
 	pinned := min(c.pinned, target-b.limit/blockShare)

@@ -128,6 +128,30 @@ func TestOneLargeStepStaysWithinTheBudget(t *testing.T) {
 	}
 }
 
+func TestManyArenasAreBoundedTogether(t *testing.T) {
+	const limit, count = 64 << 20, 2400 // each arena alone is within its share
+	budget, all := NewBudget(limit, new(memStore)), make([]Updates, 80)
+	scratch := func() (bytes int) {
+		for i := range all {
+			bytes += cap(all[i].data)
+		}
+		return bytes
+	}
+	for i := range all {
+		all[i].Under(budget)
+		addRows(&all[i], 0, count, 1)
+	}
+	filled := scratch()
+	for i := range all {
+		if sealed := all[i].Seal(lattice.At(1)); sealed.Len() != count {
+			t.Fatalf("a batch has %d records", sealed.Len())
+		}
+	}
+	if filled > leastScratch*3/2 || scratch() > leastScratch {
+		t.Errorf("the arenas took %d bytes, and kept %d", filled, scratch())
+	}
+}
+
 func TestBatchIsWrittenOnce(t *testing.T) {
 	store := new(memStore)
 	budget := NewBudget(1, store)

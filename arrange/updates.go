@@ -12,11 +12,13 @@ import (
 // Updates gathers the updates of one time, in any order, in an arena. The zero
 // value is empty and ready.
 type Updates struct {
-	data    []byte
-	entries []update
-	runs    []*Batch // earlier updates, sealed to bound the arena
-	budget  *Budget
-	squeeze int // how many bytes the budget takes off maxArenaBytes
+	data      []byte
+	entries   []update
+	runs      []*Batch // earlier updates, sealed to bound the arena
+	budget    *Budget
+	allowance int    // the size at which the arena must ask for more
+	granted   int    // the part of that which the budget counts
+	keptIn    uint64 // the last round in which the budget counted its capacity
 
 	sorted  []update
 	buckets []int32
@@ -29,28 +31,15 @@ type update struct {
 	keySize, rowSize uint32
 }
 
-const (
-	// Past this many bytes the arena is sealed into a run. That bounds the scratch, and
-	// lets updates that cancel do so early.
-	maxArenaBytes = 32 << 20
-	minArenaBytes = 4 << 10
-	// updateOverhead is an update's entry, its sorted copy and its bucket.
-	updateOverhead = 72
-)
-
 // Under puts the arena, the runs and the sealed batches under a budget.
-func (u *Updates) Under(budget *Budget) {
-	if u.budget = budget; budget != nil {
-		u.squeeze = maxArenaBytes - min(max(budget.limit/arenaShare, minArenaBytes), maxArenaBytes)
-	}
-}
+func (u *Updates) Under(budget *Budget) { u.budget, u.allowance = budget, 0 }
 
 // Add appends a copy of an update.
 func (u *Updates) Add(key Key, value []byte, diff int64) {
 	u.entries = append(u.entries, update{key.Hash, diff, len(u.data), uint32(len(key.Bytes)), uint32(len(key.Bytes) + len(value))})
 	u.data = append(append(u.data, key.Bytes...), value...)
-	if len(u.data)+updateOverhead*len(u.entries)+u.squeeze >= maxArenaBytes {
-		u.sealRun()
+	if size := len(u.data) + updateOverhead*len(u.entries); size >= u.allowance {
+		u.grow(size)
 	}
 }
 
@@ -68,10 +57,12 @@ func (u *Updates) Take(other *Updates) {
 	u.runs = append(u.runs, other.runs...)
 	other.runs = nil
 	other.empty()
+	other.rest(len(u.data) - base)
 }
 
 // Seal returns the updates as a batch at one time, and leaves u empty.
 func (u *Updates) Seal(at lattice.Time) *Batch {
+	defer u.rest(len(u.data))
 	if len(u.runs) == 0 {
 		return u.sealArena(at)
 	}
@@ -135,13 +126,7 @@ func (u *Updates) sealArena(at lattice.Time) *Batch {
 	return builder.Finish()
 }
 
-// empty keeps the arena for the next epoch, unless a burst left it far too large.
-func (u *Updates) empty() {
-	if cap(u.data) > 1<<20 && len(u.data) < cap(u.data)/32 {
-		*u = Updates{runs: u.runs, budget: u.budget, squeeze: u.squeeze}
-	}
-	u.data, u.entries = u.data[:0], u.entries[:0]
-}
+func (u *Updates) empty() { u.data, u.entries = u.data[:0], u.entries[:0] }
 
 // sort deals the updates into about as many buckets by hash, which leaves little
 // to compare but the values under one key.
