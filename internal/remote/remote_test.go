@@ -251,3 +251,28 @@ func TestAZombieWhoseListingMissesItsSuccessorsDeletesNothing(t *testing.T) {
 		t.Fatalf("got %v, and deletes of %v", err, seen[blobtest.Delete])
 	}
 }
+
+// The writer drops every checkpoint that there is, before each of the restore's calls in turn.
+func TestARestoreOutlivesItsCheckpoint(t *testing.T) {
+	source := newStore(t)
+	for step, reached := 0, true; reached; step++ {
+		memory, calls, target := new(blobtest.Memory), 0, newStore(t)
+		writer := writerOf(archiveIn(memory.Client(nil)), 1)
+		mustUpload(t, writer, source, 1, 20)
+		reached = false
+		_, err := restore(t, archiveIn(memory.Client(func(_ context.Context, call blobtest.Call) error {
+			for commit := uint64(2); calls == step && commit < 2+keptCheckpoints; commit++ {
+				reached = true
+				mustUpload(t, writer, source, commit, 0)
+			}
+			calls++
+			call.Apply()
+			return nil
+		})), target)
+		if must(t, err); reached {
+			// Any will do that was written since the restore began.
+			position, _ := target.Position()
+			wantCheckpoint(t, target, max(2, position.Commit), 0)
+		}
+	}
+}

@@ -244,3 +244,28 @@ func (w *world) checkNothingIsLeftOver() {
 		w.t.Fatal("left over: ", slices.Sorted(maps.Keys(left)))
 	}
 }
+
+// The zombie drops the one batch that its successor would adopt, before each of the successor's calls in turn.
+func TestZombiesAtEachStepOfATakeover(t *testing.T) {
+	old, successor := newStore(t), newStore(t)
+	for step, reached := 0, true; reached; step++ {
+		memory, calls := new(blobtest.Memory), 0
+		zombie := writerOf(archiveIn(memory.Client(nil)), 1)
+		mustUpload(t, zombie, old, 1, 9)
+		reached = false
+		bucket := memory.Client(func(_ context.Context, call blobtest.Call) error {
+			for commit := uint64(2); calls == step && commit <= 2+keptCheckpoints; commit++ {
+				reached = true
+				must(t, save(old, commit, 0))
+				if err := upload(t.Context(), zombie, old); !errors.Is(err, ErrSuperseded) {
+					must(t, err)
+				}
+			}
+			calls++
+			call.Apply()
+			return nil
+		})
+		mustUpload(t, writerOf(archiveIn(bucket), 10), successor, 10, 9)
+		wantRestored(t, memory, 10, 9)
+	}
+}
