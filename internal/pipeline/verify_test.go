@@ -241,7 +241,7 @@ func TestVerifyDoubtsACompactedInputUntilThePipelineIsPastIt(t *testing.T) {
 
 	a.options.Patience = patience
 	reads := 0
-	a.log.beforeRead = func(name string) {
+	a.log.beforeRead = func(string) {
 		if reads++; reads == 5 { // it is waiting by now
 			a.publish()
 			a.tamper("p/1", `{"id":2}`, "")
