@@ -33,7 +33,9 @@ func (p *Pipeline) Verify(ctx context.Context, options VerifyOptions) (verdict V
 		return Verdict{}, err
 	}
 	v.survey = v.cut.survey
-	v.openEngine()
+	if err := v.openEmptyEngine(); err != nil {
+		return Verdict{}, err
+	}
 	defer v.engine.budget.Release()
 	inputs := v.newRecomputation()
 	if err := inputs.reachLatest(ctx); err != nil {
@@ -94,9 +96,9 @@ func (c *cut) follows(earlier *progress) bool {
 	return c.committed.Epoch >= earlier.Epoch && rewound.sameTopics(earlier)
 }
 
-// openEngine builds an empty engine that encodes as the commit's did. Its tables pass over
+// openEmptyEngine builds an engine that encodes as the commit's did. Its tables pass over
 // bad messages, as compaction can make one of a message that the pipeline applied.
-func (v *verifier) openEngine() {
+func (v *verifier) openEmptyEngine() error {
 	destinations := make([]plan.Destination, len(v.planned.Views))
 	for i, view := range v.planned.Views {
 		published := v.committed.Outputs[view.Topic].Avro
@@ -104,7 +106,9 @@ func (v *verifier) openEngine() {
 			destinations[i].ValueSchema = published.ValueID
 		}
 	}
-	v.bind(destinations)
+	if err := v.bind(destinations); err != nil {
+		return err
+	}
 	planned := withStoredColumns(v.bound, &v.committed)
 	for i, table := range planned.Tables {
 		lenient := *table
@@ -113,4 +117,5 @@ func (v *verifier) openEngine() {
 	config := dataflow.Config{Pool: newPool(v.options.Workers), Hash: arrange.SeededHash(rand.Uint64()), Budget: v.options.Store.NewBudget(v.options.Memory)}
 	v.tune(&config)
 	v.engine = newEngine(planned, config, v.options.Logger)
+	return nil
 }
