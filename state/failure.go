@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -102,27 +103,40 @@ func (s *session) Fatalf(format string, args ...any) {
 	select {}
 }
 
-// closeFailed closes Pebble after a failure, as far as it lets itself be closed.
-func (s *session) closeFailed() {
+// close waits for Pebble to let go of the folder, also if it fails meanwhile. After a
+// failure it closes it as far as it lets itself be closed.
+func (s *session) close() error {
 	const patience = 5 * time.Second
-	done := make(chan struct{})
 	select {
 	case <-s.stuck:
-		return
+		return nil
 	default:
 	}
+	failedBefore, done := s.failure() != nil, make(chan error, 1)
 	go func() {
-		defer close(done)
-		s.calls.Wait()
-		if s.db != nil {
-			_ = s.db.Close()
+		var err error
+		if s.calls.Wait(); s.db != nil {
+			err = s.db.Close()
 		}
+		done <- err
 	}()
+	select {
+	case err := <-done:
+		if !failedBefore {
+			return cmp.Or(s.failure(), err)
+		}
+		return nil
+	case <-s.ended:
+	}
 	select {
 	case <-done:
 	case <-s.stuck:
 	case <-time.After(patience):
 	}
+	if failedBefore {
+		return nil
+	}
+	return s.cause
 }
 
 // database returns Pebble, for reading.

@@ -180,11 +180,8 @@ func (s *Store) stop() error {
 	} else {
 		s.abandon(unneeded)
 	}
-	if current.closed = true; current.failure() != nil {
-		current.closeFailed()
-		return err
-	}
-	return errors.Join(err, current.run(current.db.Close))
+	current.closed = true
+	return errors.Join(err, current.close())
 }
 
 // Reset empties the store, whatever state it is in. No batch of it may be read again.
