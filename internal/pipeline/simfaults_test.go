@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +14,7 @@ func expectedEvents() []string {
 	events := []string{
 		"an unknown outcome: committed", "an unknown outcome: aborted", "an unknown outcome: open", "an unknown outcome: late", "the bucket fails",
 		"a pod is replaced while it runs", "a pod freezes", "the clock goes back", "the disk is lost", "the disk is an old one", "the disk is damaged",
-		"compaction", "retention", "a topic is read again for its tombstones", "a commit is held to its checkpoint",
+		"every row is deleted", "compaction", "retention", "a topic is read again for its tombstones", "a commit is held to its checkpoint",
 		"someone else writes", "an output is recreated", "an input is recreated", "an input grows", "an output grows", "the progress topic is lost",
 		"edit: add", "edit: remove", "edit: change", "edit: roll back", "edit: reshape", "exit: fenced",
 		"remedy: reset retention", "remedy: reset recreated", "remedy: reset partitions", "remedy: a foreign record", "remedy: an append view's retraction",
@@ -28,6 +29,7 @@ func (s *simulation) act() {
 	pick(s.rng,
 		s.settle, s.settle, s.settle, s.crashAtAStep, s.crashAtAStep, s.crashAtAStep, s.restart, s.goAway, s.goAway, s.overlap, s.freeze,
 		s.compact, s.compact, s.edit, s.edit, s.setClockBack, s.trim, s.meddleWithOutput, s.meddleWithOutput, s.meddleWithInput, s.meddleRarely,
+		s.churn, s.outliveTombstones, s.regretAReset,
 	)()
 }
 
@@ -87,7 +89,7 @@ func (s *simulation) nextDisk(left *faultfs.Disk) *faultfs.Disk {
 func (s *simulation) someTrap(spring func(step string)) trap {
 	step := pick(s.rng, allSteps()...)
 	most := map[string]int{stepDescribe: 20, stepFetch: 12, stepOpen: 40, stepBucket: 12, stepClaim: 1, stepClaimed: 1}[step]
-	return trap{step, s.rng.IntN(max(most, 2)) * min(1, most^1), func() { spring(step) }}
+	return trap{step, s.rng.IntN(cmp.Or(most, 2)), func() { spring(step) }}
 }
 
 // crashAtAStep may strike a pod that is starting, or one that has input to commit.

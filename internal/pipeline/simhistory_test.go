@@ -61,7 +61,7 @@ func (h *history) extend(name string) {
 		if aborted {
 			partition.skip()
 		} else {
-			h.write(p, transactional)
+			h.write(p, h.invent(p), transactional)
 		}
 		partition.slots[partition.end()-1].pending = transactional
 	}
@@ -72,8 +72,27 @@ func (h *history) extend(name string) {
 	}
 }
 
-func (h *history) write(p topic.Partition, transactional bool) {
-	partition, c := h.cluster.partition(p), h.invent(p)
+// purge deletes every row of a keyed table.
+func (h *history) purge(name string) {
+	count := len(h.cluster.topics[name].partitions)
+	for id := range 10 {
+		p, c := topic.Partition{Topic: name, Index: int32(id % count)}, change{key: fmt.Sprintf(`{"id":%d}`, id)}
+		switch h.decide(h.cluster.partition(p)); {
+		case name == "items":
+			c.effect = func(t *tables) { delete(t.items, id) }
+		case name == "teams" && id < 4:
+			c.effect = func(t *tables) { delete(t.teams, id) }
+		case name == "book" && id < 4:
+			c = dropSide(id)
+		default:
+			continue
+		}
+		h.write(p, c, false)
+	}
+}
+
+func (h *history) write(p topic.Partition, c change, transactional bool) {
+	partition := h.cluster.partition(p)
 	if c.offset = partition.end(); p.Topic == "edges" {
 		c.effect(h.latest)
 	}
@@ -167,15 +186,19 @@ func (h *history) inventEdge(edge [2]int) change {
 	}}
 }
 
+func dropSide(side int) change {
+	return change{key: fmt.Sprintf(`{"side":%d}`, side), effect: func(t *tables) {
+		maps.DeleteFunc(t.book, func(level [2]int, _ int) bool { return level[0] == side })
+	}}
+}
+
 func (h *history) inventLevel(level [2]int) change {
 	key, qty := fmt.Sprintf(`{"side":%d,"level":%d}`, level[0], level[1]), h.rng.IntN(30)
 	switch h.rng.IntN(8) {
 	case 0:
 		return change{key: key, effect: func(t *tables) { delete(t.book, level) }}
 	case 1:
-		return change{key: fmt.Sprintf(`{"side":%d}`, level[0]), effect: func(t *tables) {
-			maps.DeleteFunc(t.book, func(other [2]int, _ int) bool { return other[0] == level[0] })
-		}}
+		return dropSide(level[0])
 	}
 	return change{key: key, value: fmt.Sprintf(`{"qty":%d}`, qty), effect: func(t *tables) { t.book[level] = qty }}
 }

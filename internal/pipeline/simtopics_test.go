@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"viewd/internal/statefs/faultfs"
 )
 
 // The faults here are what Kafka, and its other users, do to the topics.
@@ -32,9 +34,11 @@ func (s *simulation) compact() {
 
 // trim is retention, on an input or on an output whose records add up.
 func (s *simulation) trim() {
-	name, view := s.someInput(), pick(s.rng, s.edition.views()...)
-	if (view.envelope == "diff" || view.envelope == "append") && s.chance(0.7) {
-		name = view.name
+	name := s.someInput()
+	for _, view := range s.edition.views() {
+		if (view.envelope == "diff" || view.envelope == "append") && s.chance(0.5) {
+			name = view.name
+		}
 	}
 	t := s.cluster.topics[name]
 	if t == nil || t.compacted && !t.alsoDeletes || name == "edges" { // without their past, its retractions would be errors
@@ -121,16 +125,16 @@ func (s *simulation) meddleWithInput() {
 
 func (s *simulation) meddleRarely() {
 	if s.settle(); !s.failed() {
-		pick(s.rng, s.loseProgress, s.reshape)()
+		pick(s.rng, s.reshape, func() { s.loseProgress(s.nextDisk) })()
 	}
 }
 
 // loseProgress takes with it what says which dead letters were sent. It keeps to histories in
 // which that record was not also the only one of an edit, a reset, or how keys were spread.
-func (s *simulation) loseProgress() {
+func (s *simulation) loseProgress(next func(left *faultfs.Disk) *faultfs.Disk) {
 	if len(s.editions)+s.tally["remedy"]+s.tally["an output is recreated"]+s.tally["an output grows"] > 0 ||
 		!slices.ContainsFunc(s.edition.views(), func(view modelView) bool {
-			return len(s.auditor.consumers[view.name].holds) > 0 && view.key >= 0 && view.envelope == ""
+			return len(s.auditor.consumers[view.name].holds) > 0 && view.envelope == ""
 		}) {
 		return
 	}
@@ -144,9 +148,12 @@ func (s *simulation) loseProgress() {
 	a.epoch, a.clock = 0, time.Time{}
 	for name, l := range a.inputs {
 		clear(l.next)
-		a.accepted[name] = l.of.compacted && !l.of.alsoDeletes // compaction may have moved its start
+		if l.of.compacted && !l.of.alsoDeletes { // its start is wherever compaction has moved it
+			clear(l.first)
+			a.accepted[name] = true
+		}
 	}
-	s.launch(s.nextDisk(disk))
+	s.launch(next(disk))
 	s.settle()
 }
 

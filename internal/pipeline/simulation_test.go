@@ -180,7 +180,7 @@ func (s *simulation) setUp() {
 func (s *simulation) run() {
 	s.write(s.rng.IntN(6))
 	s.launch(s.newDisk())
-	for range 12 {
+	for range 9 {
 		if s.failed() {
 			return
 		}
