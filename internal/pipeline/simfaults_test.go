@@ -88,7 +88,10 @@ func (s *simulation) nextDisk(left *faultfs.Disk) *faultfs.Disk {
 
 func (s *simulation) someTrap(spring func(step string)) trap {
 	step := pick(s.rng, allSteps()...)
-	most := map[string]int{stepDescribe: 20, stepFetch: 12, stepOpen: 40, stepBucket: 12, stepClaim: 1, stepClaimed: 1}[step]
+	if s.bucket != nil && s.chance(0.3) {
+		step = stepBucket
+	}
+	most := map[string]int{stepDescribe: 20, stepFetch: 12, stepOpen: 40, stepBucket: 6, stepConfirm: 1, stepClaim: 1, stepClaimed: 1}[step]
 	return trap{step, s.rng.IntN(cmp.Or(most, 2)), func() { spring(step) }}
 }
 
@@ -107,7 +110,7 @@ func (s *simulation) crashAtAStep() {
 	s.notef("%s is to crash at step %d of %s", p, t.after, t.step)
 	p.setTrap(t)
 	s.write(2)
-	s.wait(s.upTo(40 * time.Millisecond))
+	s.wait(s.upTo(simWatchEvery))
 }
 
 // freeze stops a pod's calls at some step, as a long pause or a broken network does. The
@@ -126,7 +129,7 @@ func (s *simulation) freeze() {
 
 // passTime has the input change and be compacted, twice, as the end of a tombstone takes.
 func (s *simulation) passTime(length time.Duration) {
-	s.write(1 + s.rng.IntN(4))
+	s.write(s.rng.IntN(4))
 	s.compact()
 	time.Sleep(length)
 	s.compact()

@@ -24,7 +24,7 @@ func (s *simulation) compact() {
 				end := partition.stable()
 				partition.compact(max(0, end-pick[int64](s.rng, 0, 0, 3)), s.cluster.tombstoneLife)
 				// Some brokers move the start past what is gone.
-				for movesStart && !t.alsoDeletes && partition.start < end && partition.slots[partition.start].compacted {
+				for movesStart && !t.alsoDeletes && partition.start < end && partition.slots[partition.start].message == nil {
 					partition.start++
 				}
 			}
