@@ -189,6 +189,19 @@ func TestColdBatchesSpillFirstAndFreeMemoryIsCache(t *testing.T) {
 	}
 }
 
+func TestRestoringRunsNoMerge(t *testing.T) {
+	store := new(memStore)
+	budget := NewBudget(1, store)
+	batches := []*Batch{rows(budget, 0, 0, 500, 1), rows(budget, 1, 500, 1000, 1)}
+	before, spine := store.read, budget.NewSpine()
+	if spine.Restore(batches, lattice.At(1)); store.read-before > len(batches) || len(spine.Prior()) != 2 {
+		t.Fatalf("%d blocks were read, and %d batches are prior", store.read-before, len(spine.Prior()))
+	}
+	if spine.Idle(math.MaxInt); len(spine.Batches()) != 1 {
+		t.Error("idle time did not merge them")
+	}
+}
+
 func TestReleasedStateStopsCounting(t *testing.T) {
 	budget := NewBudget(8<<20, new(memStore))
 	child := budget.Child()

@@ -77,6 +77,16 @@ func (s *Spine) Advance(since lattice.Time) {
 	}
 }
 
+// Restore fills an empty spine with batches that were there before, oldest first. They are
+// not arriving records, so they fuel no merge, and the spine is ready at once.
+func (s *Spine) Restore(batches []*Batch, since lattice.Time) {
+	for _, batch := range batches {
+		s.Insert(batch)
+	}
+	s.since, s.novel = since, 0
+	s.startMerges()
+}
+
 // Waste reports that a reader passed over records that cancelled each other. That
 // too fuels merges, and once it has cost as much as merging everything would,
 // everything is merged. Otherwise a key whose rows were all deleted would stay

@@ -40,20 +40,30 @@ const lookAhead = 128
 // tag stretches the worker's share of the hash space over the whole key map.
 func (k *keyedRows) tag(hash uint64) uint32 { return uint32(hash * k.shards >> 32) }
 
+// cheapToIndex is how many keys are indexed at once, whether or not that will pay.
+const cheapToIndex = 4096
+
 // cover builds the indexes if the spine has batches that they have not seen, as it
-// has after a restart. Until then a miss in the key map would mean nothing. It also
-// brings back a key map that was dropped, once the table has shrunk enough.
+// has after a restart. Until then a miss in the key map would mean nothing.
+//
+// Under a budget the batches may be on disk, so a key map that is missing, from a
+// restart or for lack of room, waits until as many look-ups have gone without it as it has keys.
 func (k *keyedRows) cover() {
-	batches, keys := k.spine.Batches(), 0
-	for _, batch := range batches {
-		keys += batch.Len() - 2*batch.Retractions()
-	}
+	batches, unseen := k.spine.Batches(), k.indexed != k.spine.Inserts()
 	var prefixes *prefixTree
-	if k.indexed != k.spine.Inserts() && k.prefixes != nil {
+	if unseen && k.prefixes != nil {
 		k.prefixes = newPrefixTree(k.prefixes.columns)
 		prefixes = k.prefixes
-	} else if k.indexed == k.spine.Inserts() && !k.keys.worthRebuilding(countInserts(batches)) {
+	} else if unseen && k.keys.room != nil {
+		k.keys.drop()
+		k.indexed, unseen = k.spine.Inserts(), false
+	}
+	if !unseen && (!k.keys.dropped || !k.keys.worthRebuilding(countInserts(batches))) {
 		return
+	}
+	keys := 0
+	for _, batch := range batches {
+		keys += batch.Len() - 2*batch.Retractions()
 	}
 	if k.keys.clear(); len(batches) > 0 {
 		k.keys.origin = batches[0].FirstEpoch()
@@ -154,6 +164,7 @@ func (k *keyedRows) prepare(hashes []uint64) {
 // newestBatch is the last batch that can hold a live key with this hash, or -1.
 func (k *keyedRows) newestBatch(hash uint64) int {
 	if k.keys.dropped {
+		k.keys.missed++
 		return len(k.spine.Batches()) - 1
 	}
 	written, live := k.keys.lastWritten(k.tag(hash))

@@ -21,8 +21,9 @@ type keyMap struct {
 	origin uint64
 
 	room *keyMapRoom // nil for no bound
-	// dropped is set once the map has outgrown its room. It is then empty, and says nothing.
+	// dropped is set while the map does not cover the table. It is then empty, and says nothing.
 	dropped bool
+	missed  int // look-ups since then
 }
 
 // keyMapShare divides a budget to give what all the key maps may take. A map only saves
@@ -99,10 +100,15 @@ func (m *keyMap) clear() {
 	*m = keyMap{room: m.room}
 }
 
-// worthRebuilding reports whether a dropped map would now fit with room to double, so
+func (m *keyMap) drop() {
+	m.clear()
+	m.dropped = true
+}
+
+// worthRebuilding reports whether a dropped map has been missed, and would fit with room to double, so
 // that a table near the bound does not build and drop its map by turns.
 func (m *keyMap) worthRebuilding(keys int) bool {
-	return m.dropped && int64(2*slotsFor(keys)*keySlotSize) <= m.room.free.Load()
+	return keys <= cheapToIndex+m.missed && int64(2*slotsFor(keys)*keySlotSize) <= m.room.free.Load()
 }
 
 // reserve sizes the map for more entries, or drops it if there is no room. It must come before a batch's
@@ -123,8 +129,7 @@ func (m *keyMap) trim() {
 
 func (m *keyMap) resize(size int) {
 	if !m.room.take((size - len(m.slots)) * keySlotSize) {
-		m.clear()
-		m.dropped = true
+		m.drop()
 		return
 	}
 	old := m.slots

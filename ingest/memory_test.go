@@ -48,6 +48,21 @@ func TestKeyMapIsDroppedWhenItOutgrowsItsShareAndComesBackOnce(t *testing.T) {
 	b.expectIndexed(1)
 }
 
+func TestRestartUnderABudgetBuildsTheKeyMapOnlyOnceItIsMissed(t *testing.T) {
+	b := newBook(t, 1, arrange.SeededHash(1)).under(statetest.Budget(t, 64<<20))
+	b.fill(cheapToIndex + 404)
+	b = b.restart(1)
+	b.rows().prefixes = nil
+	b.apply("0/0/0=new,w")
+	if got := b.read((*arrange.Spine).Novel); len(got) != 2 || !b.rows().keys.dropped || b.rows().work > 20 {
+		t.Fatalf("the first epoch changed %v, with the work %d", got, b.rows().work)
+	}
+	b.fill(500)
+	if b.apply("0/0/0"); b.rows().keys.dropped || len(b.read((*arrange.Spine).Batches)) != cheapToIndex+403 {
+		t.Error("the key map is not back, or the table is wrong")
+	}
+}
+
 func TestKeyMapShrinksAsRowsAreDeleted(t *testing.T) {
 	var m keyMap
 	const keys = leastTrimmed

@@ -160,10 +160,7 @@ func (e *engine) restore(epoch uint64, snapshot state.Arrangements, names []stri
 			shards = slices.Collect(slices.Chunk(batches, 1))
 		}
 		for worker, spine := range spines {
-			for _, batch := range shards[worker] {
-				spine.Insert(batch)
-			}
-			spine.Advance(lattice.At(epoch))
+			spine.Restore(shards[worker], lattice.At(epoch))
 		}
 	}
 }
