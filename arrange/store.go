@@ -34,10 +34,10 @@ type Stored interface {
 	Damaged(cause error) error
 }
 
-// Catch, deferred, sets *err to the failure of a store that ended the call. Reading or
+// Catch is deferred, and sets *err to the failure of a store that ended the call. Reading or
 // building batches panics when a store fails, because no operator could go on, and none
 // must see a batch cut short. Whatever was being changed is then of no more use.
-func Catch(err *error) { //nolint:gocritic // it sets the caller's result
+func Catch(err *error) {
 	if fault := workers.AsFault(recover()); fault != nil {
 		*err = fault.Err
 	}
