@@ -1,72 +1,90 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
 )
 
-// An answer is a view's rows by key, both as the bytes of its output topic.
-type answer map[string]string
-
 // A checker folds an output topic into its rows, and knows at every record whether they are the wanted ones.
+// A record with a key replaces that key's row, and one without adds a row.
 type checker struct {
-	got, want answer
-	wrong     map[string]bool // keys on which the two differ
+	byKey   map[string]string
+	want    []string
+	surplus map[string]int // the copies of a row in the topic, less those wanted; never zero
 }
 
 func newChecker() *checker {
-	return &checker{got: answer{}, wrong: map[string]bool{}}
+	return &checker{byKey: map[string]string{}, surplus: map[string]int{}}
 }
 
-func (c *checker) expect(want answer) {
+// expect takes rows that are canonical.
+func (c *checker) expect(want []string) {
+	for _, row := range c.want {
+		c.count(row, 1)
+	}
+	for _, row := range want {
+		c.count(row, -1)
+	}
 	c.want = want
-	for _, rows := range []answer{c.got, want} {
-		for key := range rows {
-			c.compare(key)
-		}
-	}
-	for key := range c.wrong {
-		c.compare(key)
-	}
 }
 
 // apply takes an output record. A nil value is a tombstone.
 func (c *checker) apply(key, value []byte) {
-	k := string(key)
-	if value == nil {
-		delete(c.got, k)
-	} else {
-		c.got[k] = string(value)
+	if old, had := c.byKey[string(key)]; had {
+		delete(c.byKey, string(key))
+		c.count(old, -1)
 	}
-	c.compare(k)
-}
-
-func (c *checker) compare(key string) {
-	got, present := c.got[key]
-	want, wanted := c.want[key]
-	if present == wanted && got == want {
-		delete(c.wrong, key)
-	} else {
-		c.wrong[key] = true
+	if value != nil {
+		row := canonical(value)
+		if c.count(row, 1); key != nil {
+			c.byKey[string(key)] = row
+		}
 	}
 }
 
-func (c *checker) equal() bool { return len(c.wrong) == 0 }
+func (c *checker) count(row string, copies int) {
+	if copies += c.surplus[row]; copies == 0 {
+		delete(c.surplus, row)
+	} else {
+		c.surplus[row] = copies
+	}
+}
 
-// difference names a wrong row, or is nil if there is none.
+func (c *checker) equal() bool { return len(c.surplus) == 0 }
+
+// difference names a missing and an extra row, or is nil if there is neither.
 func (c *checker) difference() error {
 	if c.equal() {
 		return nil
 	}
-	key := slices.Min(slices.Collect(maps.Keys(c.wrong)))
-	return fmt.Errorf("the output is wrong for %d keys: %#q has %s, and should have %s",
-		len(c.wrong), key, c.got.describe(key), c.want.describe(key))
+	rows, examples := slices.Sorted(maps.Keys(c.surplus)), ""
+	if i := slices.IndexFunc(rows, func(row string) bool { return c.surplus[row] < 0 }); i >= 0 {
+		examples += fmt.Sprintf("; it lacks %#q", rows[i])
+	}
+	if i := slices.IndexFunc(rows, func(row string) bool { return c.surplus[row] > 0 }); i >= 0 {
+		examples += fmt.Sprintf("; it should not have %#q", rows[i])
+	}
+	return fmt.Errorf("the output is wrong in %d rows%s", len(rows), examples)
 }
 
-func (a answer) describe(key string) string {
-	if row, ok := a[key]; ok {
-		return fmt.Sprintf("%#q", row)
+// canonical drops the trailing zeros of a JSON row's fractions, which is all that the systems spell differently.
+func canonical(row []byte) string {
+	out := make([]byte, 0, len(row))
+	inString, inFraction := false, false
+	for i := 0; i < len(row); i++ {
+		switch c := row[i]; {
+		case inString && c == '\\':
+			out, i = append(out, c), min(i+1, len(row)-1)
+		case c == '"':
+			inString = !inString
+		case !inString && c == '.':
+			inFraction = true
+		case inFraction && (c < '0' || c > '9'):
+			out, inFraction = bytes.TrimSuffix(bytes.TrimRight(out, "0"), []byte(".")), false
+		}
+		out = append(out, row[i])
 	}
-	return "no row"
+	return string(out)
 }

@@ -14,20 +14,30 @@ func TestCheckerAcceptsOnlyTheWantedRows(t *testing.T) {
 			t.Fatalf("equal is %v and the difference is %v, want %q", c.equal(), err, want)
 		}
 	}
-	c.expect(answer{"a": "1", "b": "2"})
-	check("2 keys: `a` has no row, and should have `1`")
+	c.expect([]string{"1", "2"})
+	check("2 rows; it lacks `1`")
 	c.apply([]byte("a"), []byte("1"))
 	c.apply([]byte("b"), []byte("3"))
-	check("`b` has `3`, and should have `2`")
+	check("it lacks `2`; it should not have `3`")
 	c.apply([]byte("b"), []byte("2"))
 	check("")
 	c.apply([]byte("c"), []byte{})
-	check("`c` has ``, and should have no row")
+	check("it should not have ``")
 	c.apply([]byte("c"), nil)
 	check("")
 
-	c.expect(answer{"a": "1", "d": "4"})
-	check("2 keys: `b` has `2`, and should have no row")
-	c.expect(answer{"a": "1", "b": "2"})
+	c.expect([]string{"1", "2", "4", "4"})
+	c.apply(nil, []byte("4"))
+	check("it lacks `4`")
+	c.apply(nil, []byte("4"))
 	check("")
+	c.apply(nil, []byte("4"))
+	check("it should not have `4`")
+}
+
+func TestCanonicalTouchesOnlyFractions(t *testing.T) {
+	got := canonical([]byte(`{"a":100.500,"b":100.000,"c":100,"d":"1.50 \"2.0\" ","e":0.0}`))
+	if want := `{"a":100.5,"b":100,"c":100,"d":"1.50 \"2.0\" ","e":0}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }

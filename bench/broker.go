@@ -11,6 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"viewd/bench/workload"
 )
 
 // A broker is a running Apache Kafka, with a client that manages topics and produces to them.
@@ -43,12 +45,20 @@ func (b *broker) stop() error {
 	return err
 }
 
-// createTopics makes a job's input and output, both compacted.
+// createTopics makes a job's inputs and output. Nexmark's is not compacted, as some of its rows come without keys.
 func (b *broker) createTopics(ctx context.Context, j job, partitions int) error {
-	compacted := map[string]*string{"cleanup.policy": new("compact")}
-	created, err := kadm.NewClient(b.client).CreateTopics(ctx, int32(partitions), 1, compacted, j.input(), j.output())
-	if err := errors.Join(err, created.Error()); err != nil {
-		return fmt.Errorf("creating topics: %w", err)
+	compacted := map[string]bool{j.output(): j.workload.Family == workload.Changelog}
+	for i, table := range j.workload.Tables {
+		compacted[j.input(i)] = table.Keyed
+	}
+	for name := range compacted {
+		settings := map[string]*string{"retention.ms": new("-1")}
+		if compacted[name] {
+			settings["cleanup.policy"] = new("compact")
+		}
+		if _, err := kadm.NewClient(b.client).CreateTopic(ctx, int32(partitions), 1, settings, name); err != nil {
+			return fmt.Errorf("creating %s: %w", name, err)
+		}
 	}
 	return nil
 }
@@ -73,22 +83,22 @@ func (b *broker) deleteTopics(ctx context.Context, j job) error {
 const atOnce = 0
 
 // produce writes messages at a rate a second, and waits until the broker has them all.
-func (b *broker) produce(ctx context.Context, topic string, m *messages, rate int) error {
+func (b *broker) produce(ctx context.Context, j job, m *workload.Messages, rate int) error {
 	const tick = 5 * time.Millisecond
 	began := time.Now()
 	acks := kgo.AbortingFirstErrPromise(b.client)
-	for i := range m.len() {
+	for i := range m.Len() {
 		if rate != atOnce && time.Since(began) < timeToProduce(i, rate) {
 			time.Sleep(max(tick, timeToProduce(i, rate)-time.Since(began)))
 		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		key, value := m.at(i)
-		b.client.Produce(ctx, &kgo.Record{Topic: topic, Key: key, Value: value}, acks.Promise())
+		table, key, value := m.At(i)
+		b.client.Produce(ctx, &kgo.Record{Topic: j.input(table), Key: key, Value: value}, acks.Promise())
 	}
 	if err := errors.Join(b.client.Flush(ctx), acks.Err()); err != nil {
-		return fmt.Errorf("producing to %s: %w", topic, err)
+		return fmt.Errorf("producing: %w", err)
 	}
 	return nil
 }

@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"viewd/bench/workload"
 )
 
 // A comparison gives the systems their turns.
@@ -31,32 +34,40 @@ func label(system, variant string) string {
 func (c *comparison) run(ctx context.Context, report func(measurement) error) error {
 	for _, w := range c.workloads {
 		if err := c.runWorkload(ctx, w, report); err != nil {
-			return fmt.Errorf("%s: %w", w.name, err)
+			return fmt.Errorf("%s: %w", w.Name, err)
 		}
 	}
 	return nil
 }
 
-func (c *comparison) runWorkload(ctx context.Context, w workload, report func(measurement) error) error {
+func (c *comparison) runWorkload(ctx context.Context, w workload.Workload, report func(measurement) error) error {
 	var contenders []contender
 	for _, s := range c.systems {
-		for _, variant := range s.variants() {
-			contenders = append(contenders, contender{s, variant})
+		for i, variant := range s.variants() {
+			if s.runs(w) && (i == 0 || !c.quick) {
+				contenders = append(contenders, contender{s, variant})
+			}
 		}
 	}
-	log.Println("generating", w.name)
-	input := w.generate(c.sizes)
+	if len(contenders) == 0 {
+		return nil
+	}
+	log.Println("generating", w.Name)
+	input, small := w.Generate(c.sizes), w.Generate(warmUpSizes(c.sizes))
+	if err := errors.Join(fillAnswers(ctx, c.dir, w, &input), fillAnswers(ctx, c.dir, w, &small)); err != nil {
+		return err
+	}
 	var all []measurement
 	for run := 1; run <= c.runs; run++ {
 		for _, who := range contenders {
 			name := label(who.system.name(), who.variant)
 			log.Printf("run %d of %d: %s", run, c.runs, name)
-			stages, err := c.turn(ctx, who, w, input)
+			stages, err := c.turn(ctx, who, w, input, small)
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 			for _, m := range stages {
-				m.Workload, m.System, m.Variant, m.Run = w.name, who.system.name(), who.variant, run
+				m.Workload, m.Family, m.System, m.Variant, m.Run = w.Name, w.Family, who.system.name(), who.variant, run
 				all = append(all, m)
 				if err := report(m); err != nil {
 					return err
@@ -87,10 +98,10 @@ func outclassed(all []measurement, system, variant string) bool {
 }
 
 // turn takes one contender through a history, on fresh topics and fresh state.
-func (c *comparison) turn(ctx context.Context, who contender, w workload, h history) ([]measurement, error) {
+func (c *comparison) turn(ctx context.Context, who contender, w workload.Workload, h, small workload.History) ([]measurement, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("not done after %s (see --timeout)", c.timeout))
 	defer cancel()
-	j, err := c.newJob(ctx, w, h.backfill)
+	j, err := c.newJob(ctx, w, &h.Backfill)
 	if err != nil {
 		return nil, err
 	}
@@ -102,13 +113,14 @@ func (c *comparison) turn(ctx context.Context, who contender, w workload, h hist
 
 	in, err := who.system.launch(ctx, setup{
 		variant: who.variant, broker: c.broker.address, buildDir: c.dir, stateDir: stateDir,
-		workers: c.workers, rows: c.sizes.rows, job: j,
-		warmUp: func(alive context.Context, begin func(job) error) error { return c.warmUp(alive, w, begin) },
+		workers: c.workers, commitInterval: c.commitInterval, job: j,
+		messages: h.Backfill.Messages.Len() + h.LeadIn.Messages.Len() + h.Live.Messages.Len(),
+		warmUp:   func(alive context.Context, begin func(job) error) error { return c.warmUp(alive, w, small, begin) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	stages, err := measure(in, c.broker, j, h, c.rate)
+	stages, err := measure(in, c.broker, j, h, c.rate, c.commitInterval)
 	in.stop()
 	if err != nil {
 		return nil, err
@@ -117,26 +129,28 @@ func (c *comparison) turn(ctx context.Context, who contender, w workload, h hist
 }
 
 // newJob makes topics, with the given stages in the input.
-func (c *comparison) newJob(ctx context.Context, w workload, stages ...stage) (job, error) {
+func (c *comparison) newJob(ctx context.Context, w workload.Workload, stages ...*workload.Stage) (job, error) {
 	c.jobs++
 	j := job{name: fmt.Sprintf("bench%05d", c.jobs), workload: w}
 	if err := c.broker.createTopics(ctx, j, c.partitions); err != nil {
 		return j, err
 	}
 	for _, s := range stages {
-		if err := c.broker.produce(ctx, j.input(), &s.messages, atOnce); err != nil {
+		if err := c.broker.produce(ctx, j, &s.Messages, atOnce); err != nil {
 			return j, err
 		}
 	}
 	return j, nil
 }
 
+func warmUpSizes(s workload.Sizes) workload.Sizes {
+	s.Rows, s.Events, s.Changes = min(s.Rows, 100_000), min(s.Events, 100_000), min(s.Changes, 200_000)
+	return s
+}
+
 // warmUp takes a system through a small history with every kind of change, so that its hot code is compiled.
-func (c *comparison) warmUp(ctx context.Context, w workload, begin func(job) error) error {
-	small := c.sizes
-	small.rows, small.changes = min(small.rows, 100_000), min(small.changes, 300_000)
-	h := w.generate(small)
-	j, err := c.newJob(ctx, w, h.backfill, h.leadIn, h.live)
+func (c *comparison) warmUp(ctx context.Context, w workload.Workload, h workload.History, begin func(job) error) error {
+	j, err := c.newJob(ctx, w, h.Stages()...)
 	if err != nil {
 		return err
 	}
@@ -148,5 +162,6 @@ func (c *comparison) warmUp(ctx context.Context, w workload, begin func(job) err
 	if err := begin(j); err != nil {
 		return err
 	}
-	return out.await(ctx, h.live.answer)
+	out.rows.expect(h.Live.Rows)
+	return out.await(ctx)
 }

@@ -3,7 +3,7 @@
 //
 // Each system gets fresh topics and takes a workload in three stages: a backfill, which is in the topic before the
 // system starts; a lead-in of paced changes, which is not reported; and the live changes, at the same pace. A stage ends
-// when the system's committed output equals the generator's own answer and its background work has died down. Its cost
+// when the system's committed output is the right one, and its background work has died down. Its cost
 // is the CPU time of the system's whole process.
 //
 // With spill, restart or soak as its first argument it measures viewd's state instead.
@@ -18,6 +18,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 )
 
@@ -49,7 +50,8 @@ func run(opts options, out io.Writer) (err error) {
 	}
 	defer os.RemoveAll(dir)
 
-	for _, s := range opts.systems {
+	// viewd is needed even when it is not measured, for the answers.
+	for _, s := range slices.CompactFunc(append([]system{viewd{}}, opts.systems...), func(a, b system) bool { return a.name() == b.name() }) {
 		log.Println("building", s.name())
 		if err := s.build(ctx, dir); err != nil {
 			return err

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"viewd/bench/workload"
 )
 
 const (
@@ -13,13 +15,14 @@ const (
 	liveStage     = "live"
 )
 
-// maxLag is how long after the last live message was due its effect may appear. A system that takes longer has worked
-// off a backlog, which is cheaper than keeping up.
+// maxLag is how long after the last live message was due its effect may appear, besides two commits. A system that
+// takes longer has worked off a backlog, which is cheaper than keeping up.
 const maxLag = 2 * time.Second
 
 // A measurement is one stage of one run of one system.
 type measurement struct {
 	Workload            string   `json:"workload"`
+	Family              string   `json:"family"`
 	System              string   `json:"system"`
 	Variant             string   `json:"variant,omitempty"`
 	Stage               string   `json:"stage"`
@@ -38,62 +41,68 @@ type measurement struct {
 // A meter divides an instance's running totals among the stages.
 type meter struct {
 	*instance
-	broker *broker
-	job    job
-	output *output
+	broker         *broker
+	job            job
+	output         *output
+	commitInterval time.Duration
 
-	// The totals at the end of the previous stage.
+	// The totals at the start of the stage.
 	cpuBefore         time.Duration
 	recordsBefore     int
 	allocationsBefore float64
 }
 
 // measure follows an instance that has just begun its backfill through the whole history.
-func measure(in *instance, b *broker, j job, h history, rate int) ([]measurement, error) {
+func measure(in *instance, b *broker, j job, h workload.History, rate int, commitInterval time.Duration) ([]measurement, error) {
 	out, err := followOutput(b.address, j.output())
 	if err != nil {
 		return nil, err
 	}
 	defer out.client.Close()
-	m := meter{instance: in, broker: b, job: j, output: out, cpuBefore: in.startUp}
+	m := meter{instance: in, broker: b, job: j, output: out, commitInterval: commitInterval, cpuBefore: in.startUp}
 
-	backfill, err := m.backfill(h.backfill)
+	backfill, err := m.backfill(h.Backfill)
 	if err != nil {
 		return nil, fmt.Errorf("backfill: %w", err)
 	}
-	if _, err := m.live(h.leadIn, rate); err != nil {
+	if _, err := m.live(h.LeadIn, rate); err != nil {
 		return nil, fmt.Errorf("lead-in: %w", err)
 	}
-	live, err := m.live(h.live, rate)
+	live, err := m.live(h.Live, rate)
 	if err != nil {
 		return nil, fmt.Errorf("live: %w", err)
 	}
 	return []measurement{backfill, live}, nil
 }
 
-func (m *meter) backfill(s stage) (measurement, error) {
+func (m *meter) backfill(s workload.Stage) (measurement, error) {
 	began := time.Now()
-	if err := m.output.await(m.alive, s.answer); err != nil {
+	m.output.rows.expect(s.Rows)
+	if err := m.output.await(m.alive); err != nil {
 		return measurement{}, err
 	}
-	result := measurement{Stage: backfillStage, Events: s.messages.len(), WallSeconds: time.Since(began).Seconds()}
+	result := measurement{Stage: backfillStage, Events: s.Messages.Len(), WallSeconds: time.Since(began).Seconds()}
 	return m.finish(result, m.deferral)
 }
 
-func (m *meter) live(s stage, rate int) (measurement, error) {
+func (m *meter) live(s workload.Stage, rate int) (measurement, error) {
 	ctx, cancel := context.WithCancelCause(m.alive)
 	defer cancel(nil)
+	m.output.rows.expect(s.Rows)
+	var err error
+	if m.cpuBefore, err = m.cpu(); err != nil {
+		return measurement{}, err
+	}
 	began := time.Now()
 	produced := make(chan error)
 	go func() {
-		err := m.broker.produce(ctx, m.job.input(), &s.messages, rate)
+		err := m.broker.produce(ctx, m.job, &s.Messages, rate)
 		if err != nil {
 			cancel(err)
 		}
 		produced <- err
 	}()
-	err := m.output.await(ctx, s.answer)
-	if err != nil {
+	if err = m.output.await(ctx); err != nil {
 		cancel(err)
 	}
 	if err := cmp.Or(err, <-produced); err != nil {
@@ -101,8 +110,8 @@ func (m *meter) live(s stage, rate int) (measurement, error) {
 	}
 	wall := time.Since(began)
 	result := measurement{
-		Stage: liveStage, Events: s.messages.len(), Rate: rate, WallSeconds: wall.Seconds(),
-		FellBehind: wall > timeToProduce(s.messages.len(), rate)+maxLag,
+		Stage: liveStage, Events: s.Messages.Len(), Rate: rate, WallSeconds: wall.Seconds(),
+		FellBehind: wall > timeToProduce(s.Messages.Len(), rate)+maxLag+2*m.commitInterval,
 	}
 	// What this stage puts off is matched by what the stage before it put off, so there is no waiting for it.
 	return m.finish(result, 0)
@@ -110,8 +119,10 @@ func (m *meter) live(s stage, rate int) (measurement, error) {
 
 // finish lets the system settle, checks its output again, and fills in what the stage cost.
 func (m *meter) finish(result measurement, wait time.Duration) (measurement, error) {
-	if err := m.settle(wait); err != nil {
-		return result, err
+	if !m.busyWhenIdle {
+		if err := m.settle(wait); err != nil {
+			return result, err
+		}
 	}
 	cpu, cpuErr := m.cpu()
 	rss, rssErr := m.peakRSS()
@@ -123,7 +134,7 @@ func (m *meter) finish(result measurement, wait time.Duration) (measurement, err
 	result.EventsPerCPUSecond = float64(result.Events) / result.CPUSeconds
 	result.PeakRSSBytes = rss
 	result.OutputRecords = m.output.records - m.recordsBefore
-	m.cpuBefore, m.recordsBefore = cpu, m.output.records
+	m.recordsBefore = m.output.records
 
 	if m.allocations != nil {
 		total, err := m.allocations(m.alive)

@@ -8,22 +8,26 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"viewd/bench/workload"
 )
 
 type options struct {
-	workloads  []workload
-	systems    []system
-	sizes      sizes
-	rate       int
-	runs       int
-	partitions int
-	workers    int
-	timeout    time.Duration
-	json       bool
+	workloads      []workload.Workload
+	systems        []system
+	sizes          workload.Sizes
+	rate           int
+	runs           int
+	partitions     int
+	workers        int
+	commitInterval time.Duration
+	quick          bool
+	timeout        time.Duration
+	json           bool
 }
 
 func parseOptions(args []string, usage io.Writer) (options, error) {
-	o := options{workloads: []workload{cdcSum()}, systems: []system{viewd{}, kafkaStreams{}}}
+	o := options{workloads: workload.All(), systems: []system{viewd{}, flink(), kafkaStreams()}}
 	flags := flag.NewFlagSet("bench/run", flag.ContinueOnError)
 	flags.SetOutput(usage)
 	counts := []struct {
@@ -32,9 +36,10 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 		full, quick int
 		usage       string
 	}{
-		{&o.sizes.rows, "rows", 2_000_000, 200_000, "rows in the backfill"},
-		{&o.sizes.changes, "changes", 400_000, 100_000, "live changes after the backfill"},
-		{&o.sizes.groups, "groups", 10_000, 10_000, "groups that the rows fall into"},
+		{&o.sizes.Rows, "rows", 2_000_000, 100_000, "orders in a changelog workload's backfill"},
+		{&o.sizes.Events, "events", 500_000, 50_000, "events in a Nexmark backfill"},
+		{&o.sizes.Changes, "changes", 400_000, 60_000, "live changes after the backfill"},
+		{&o.sizes.Groups, "groups", 10_000, 10_000, "groups that the rows fall into"},
 		{&o.rate, "rate", 20_000, 20_000, "live changes a second; every system must be able to keep up"},
 		{&o.runs, "runs", 3, 1, "runs of each system, of which the median is reported"},
 		{&o.partitions, "partitions", runtime.NumCPU(), runtime.NumCPU(), "partitions of each topic"},
@@ -43,11 +48,12 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	for _, c := range counts {
 		flags.IntVar(c.to, c.name, c.full, c.usage)
 	}
-	flags.Uint64Var(&o.sizes.seed, "seed", 1, "seed of the generated messages")
+	flags.Uint64Var(&o.sizes.Seed, "seed", 1, "seed of the generated messages")
+	flags.DurationVar(&o.commitInterval, "commit-interval", time.Second, "how often every system commits")
 	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "how long one run of one system may take")
 	flags.BoolVar(&o.json, "json", false, "print a line of JSON for each measurement, in place of the table")
-	quick := flags.Bool("quick", false, "default to small sizes and one run")
-	only := flags.String("only", "", "comma-separated `names` of the workloads or systems to run")
+	flags.BoolVar(&o.quick, "quick", false, "default to small sizes and one run, and keep the peers' state in memory only")
+	only := flags.String("only", "", "comma-separated `names` of the workloads, families (changelog, nexmark) or systems to run")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
@@ -58,7 +64,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	given := map[string]bool{}
 	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
 	for _, c := range counts {
-		if *quick && !given[c.name] {
+		if o.quick && !given[c.name] {
 			*c.to = c.quick
 		}
 		if *c.to < 1 {
@@ -74,11 +80,14 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 
 // narrow keeps the named workloads and systems. Where none of a kind is named, all of that kind stay.
 func (o *options) narrow(names []string) error {
-	var workloads []workload
+	var workloads []workload.Workload
 	var systems []system
 	var known []string
 	for _, w := range o.workloads {
-		if known = append(known, w.name); slices.Contains(names, w.name) {
+		if !slices.Contains(known, w.Family) {
+			known = append(known, w.Family)
+		}
+		if known = append(known, w.Name); slices.Contains(names, w.Name) || slices.Contains(names, w.Family) {
 			workloads = append(workloads, w)
 		}
 	}

@@ -25,9 +25,8 @@ func followOutput(address, topic string) (*output, error) {
 	return &output{client: client, rows: newChecker()}, nil
 }
 
-// await reads until the output holds exactly the wanted rows.
-func (o *output) await(ctx context.Context, want answer) error {
-	o.rows.expect(want)
+// await reads until the output holds exactly the expected rows.
+func (o *output) await(ctx context.Context) error {
 	for !o.rows.equal() {
 		if err := o.poll(ctx); err != nil {
 			return errors.Join(err, o.rows.difference())

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"strings"
 	"testing"
 )
@@ -8,7 +9,7 @@ import (
 func runsOf(stage, system, variant string, rates ...float64) []measurement {
 	var runs []measurement
 	for _, rate := range rates {
-		runs = append(runs, measurement{Workload: "w", Stage: stage, System: system, Variant: variant, EventsPerCPUSecond: rate})
+		runs = append(runs, measurement{Workload: "w", Stage: stage, System: system, Variant: variant, EventsPerCPUSecond: rate, PeakRSSBytes: 1 << 20})
 	}
 	return runs
 }
@@ -25,10 +26,13 @@ func TestTableComparesMediansWithThePeersBestVariant(t *testing.T) {
 	}
 	lines := strings.Split(out.String(), "\n")
 	for i, want := range []string{
-		"w live viewd 3 600 100 900 0.0 0 0 - -",
-		"w live peer/slow 3 60 50 500 0.0 0 0 - -",
-		"w live peer/fast 2 150 100 200 0.0 0 0 - 4.00x",
-		"w live other 1 10 10 10 0.0 0 0 - (fell behind)",
+		"w live viewd 3 600 100 900 0.0 1 0 - -",
+		"w live peer/slow 3 60 50 500 0.0 1 0 - -",
+		"w live peer/fast 2 150 100 200 0.0 1 0 - 4.00x",
+		"w live other 1 10 10 10 0.0 1 0 - 60.00x (fell behind)",
+		"",
+		"against stage workloads events/CPU-s, geometric mean least peak RSS, geometric mean most",
+		"peer live 1 4.00x 4.00x 1.00x 1.00x",
 	} {
 		if got := strings.Join(strings.Fields(lines[i+1]), " "); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -47,5 +51,11 @@ func TestAVariantIsDroppedOnlyIfFarBehindInEveryStage(t *testing.T) {
 		if got := outclassed(all, "peer", "b"); got != c.want || outclassed(all, "peer", "a") {
 			t.Errorf("%+v: b outclassed is %v, a outclassed is %v", c, got, outclassed(all, "peer", "a"))
 		}
+	}
+}
+
+func TestGeometricMean(t *testing.T) {
+	if got := geometricMean([]float64{1, 4, 16}); math.Abs(got-4) > 1e-9 {
+		t.Errorf("got %v, want 4", got)
 	}
 }

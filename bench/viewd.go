@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"viewd/bench/workload"
 )
 
 // viewdCheckpointInterval is viewd's default.
@@ -21,8 +23,9 @@ kafka:
   brokers: ["%s"]
 state:
   dir: data
+  memory: 8GiB
   checkpoint_interval: %s
-commit_interval: 100ms
+commit_interval: %s
 workers: %d
 http:
   listen: "%s"
@@ -30,11 +33,14 @@ http:
 
 type viewd struct{}
 
-func (viewd) name() string       { return "viewd" }
-func (viewd) variants() []string { return []string{""} }
+func (viewd) name() string                { return "viewd" }
+func (viewd) variants() []string          { return []string{""} }
+func (viewd) runs(workload.Workload) bool { return true }
+
+func viewdProgram(buildDir string) string { return filepath.Join(buildDir, "viewd") }
 
 func (viewd) build(ctx context.Context, dir string) error {
-	_, err := runTool(ctx, "go", "build", "-o", filepath.Join(dir, "viewd"), "./cmd/viewd")
+	_, err := runTool(ctx, "go", "build", "-o", viewdProgram(dir), "./cmd/viewd")
 	return err
 }
 
@@ -44,15 +50,16 @@ func (viewd) launch(ctx context.Context, s setup) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := fmt.Appendf(nil, viewdConfig, s.job.name, s.broker, viewdCheckpointInterval, s.workers, listen)
-	sql := s.job.workload.sql(s.job.input(), s.job.output())
+	config := fmt.Appendf(nil, viewdConfig, s.job.name, s.broker, viewdCheckpointInterval, s.commitInterval, s.workers, listen)
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(s.stateDir, "viewd.yaml"), config, 0o600),
-		os.WriteFile(filepath.Join(s.stateDir, "views.sql"), []byte(sql), 0o600),
+		os.WriteFile(filepath.Join(s.stateDir, "views.sql"), []byte(s.job.workload.SQL), 0o600),
 	); err != nil {
 		return nil, err
 	}
-	p, err := startProcess(ctx, exec.Command(filepath.Join(s.buildDir, "viewd"), "run", s.stateDir))
+	cmd := exec.Command(viewdProgram(s.buildDir), "run", s.stateDir)
+	cmd.Env = append(os.Environ(), "JOB="+s.job.name)
+	p, err := startProcess(ctx, cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -12,30 +12,35 @@ import org.apache.kafka.streams.StreamsBuilder;
 /**
  * Runs jobs one after another in one JVM, so that an earlier job warms it up for a later one.
  *
- * <p>The arguments are {@code BROKER STATE_DIR STORE THREADS}. Each line of standard input, {@code WORKLOAD NAME
- * INPUT_TOPIC OUTPUT_TOPIC}, closes the current job and starts another. A job prints {@code running NAME} when its
+ * <p>The arguments are {@code BROKER STATE_DIR STORE THREADS COMMIT_MILLISECONDS}. Each line of standard input,
+ * {@code FAMILY WORKLOAD NAME}, closes the current job and starts another. A job prints {@code running NAME} when its
  * start-up is over. The end of input ends the program.
  */
 public final class Main {
     private Main() {}
 
     public static void main(String[] args) throws IOException {
-        var tuning = new Tuning(args[0], args[1], args[2], Integer.parseInt(args[3]));
+        var tuning = new Tuning(args[0], args[1], args[2], Integer.parseInt(args[3]), Long.parseLong(args[4]));
         var commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         String command = commands.readLine();
         while (command != null) {
             String[] words = command.split(" ");
-            try (KafkaStreams job = job(tuning, words[0], words[1], words[2], words[3])) {
+            try (KafkaStreams job = job(tuning, words[1], words[2])) {
                 job.start();
                 command = commands.readLine();
             }
         }
     }
 
-    private static KafkaStreams job(Tuning tuning, String workload, String name, String input, String output) {
+    private static KafkaStreams job(Tuning tuning, String workload, String name) {
         var builder = new StreamsBuilder();
+        var shop = new Shop(builder, tuning.stores(), name);
         switch (workload) {
-            case "cdc-sum" -> CdcSum.define(builder, tuning.stores(), input, output);
+            case "cdc-sum" -> Sums.byCustomer(shop);
+            case "cdc-max" -> Rankings.largest(shop);
+            case "cdc-enrich" -> Joins.enrich(shop);
+            case "cdc-revenue" -> Sums.byRegionAndCategory(shop);
+            case "cdc-top" -> Rankings.topTen(shop);
             default -> throw new IllegalArgumentException("no workload named " + workload);
         }
         Properties properties = tuning.properties(name);

@@ -8,7 +8,7 @@ import org.apache.kafka.streams.state.BuiltInDslStoreSuppliers;
 import org.apache.kafka.streams.state.DslStoreSuppliers;
 
 /** The settings of a job: viewd's guarantee and commit interval, at the least CPU. */
-record Tuning(String broker, String stateDir, String store, int threads) {
+record Tuning(String broker, String stateDir, String store, int threads, long commitMillis) {
     DslStoreSuppliers stores() {
         return switch (store) {
             case "rocksdb" -> BuiltInDslStoreSuppliers.ROCKS_DB;
@@ -25,7 +25,7 @@ record Tuning(String broker, String stateDir, String store, int threads) {
         p.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, threads);
 
         p.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
-        p.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 100L);
+        p.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, commitMillis);
 
         // The input topic serves as its own table's changelog.
         p.put(StreamsConfig.TOPOLOGY_OPTIMIZATION_CONFIG, StreamsConfig.OPTIMIZE);
@@ -35,7 +35,7 @@ record Tuning(String broker, String stateDir, String store, int threads) {
 
         // Few, large fetches, which still arrive twice in each commit interval.
         p.put(StreamsConfig.consumerPrefix(ConsumerConfig.FETCH_MIN_BYTES_CONFIG), 256 << 10);
-        p.put(StreamsConfig.consumerPrefix(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG), 50);
+        p.put(StreamsConfig.consumerPrefix(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG), (int) Math.min(250, commitMillis / 2));
         p.put(StreamsConfig.consumerPrefix(ConsumerConfig.RECEIVE_BUFFER_CONFIG), 1 << 20);
         p.put(StreamsConfig.consumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 5_000);
         p.put(StreamsConfig.BUFFERED_RECORDS_PER_PARTITION_CONFIG, 10_000);
