@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,9 @@ func runTool(ctx context.Context, name string, args ...string) (string, error) {
 	}
 	return strings.TrimSpace(string(stdout)), nil
 }
+
+// stackFrames would crowd a JVM's message out of the end of its log.
+var stackFrames = regexp.MustCompile(`(?m)^\tat .*\n`)
 
 // A process is a system under measurement.
 type process struct {
@@ -48,7 +52,8 @@ func startProcess(ctx context.Context, cmd *exec.Cmd) (*process, error) {
 		defer close(p.exited)
 		_ = cmd.Wait() // ProcessState has the outcome
 		const tail = 4 << 10
-		end(fmt.Errorf("the process ended (%s):\n%s", cmd.ProcessState, stderr.Bytes()[max(0, stderr.Len()-tail):]))
+		log := stackFrames.ReplaceAll(stderr.Bytes(), nil)
+		end(fmt.Errorf("the process ended (%s):\n%s", cmd.ProcessState, log[max(0, len(log)-tail):]))
 	}()
 	return p, nil
 }

@@ -7,6 +7,7 @@ import java.io.InputStreamReader;
 import java.time.Duration;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.runtime.client.JobCancellationException;
 import org.apache.flink.table.api.TableEnvironment;
 
 /**
@@ -44,10 +45,10 @@ public final class Main {
     }
 
     private static <T> T ended(Throwable failure) {
-        if (!String.valueOf(failure).contains("JobCancellationException")) {
-            while (failure.getCause() != null) {
-                failure = failure.getCause();
-            }
+        while (failure.getCause() != null) {
+            failure = failure.getCause();
+        }
+        if (!(failure instanceof JobCancellationException)) {
             failure.printStackTrace();
             Runtime.getRuntime().halt(1);
         }
