@@ -14,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/zeebo/xxh3"
+
+	"viewd/bench/workload"
 )
 
 const (
@@ -92,17 +94,17 @@ func (a *accounts) send(ctx context.Context, count, rate int, change func(i int)
 	const group = 100_000
 	var key, value []byte
 	for done := 0; done < count; {
-		m := new(messages)
-		for ; done < count && m.len() < group; done++ {
+		m := new(workload.Messages)
+		for ; done < count && m.Len() < group; done++ {
 			id := change(done)
 			if key = fmt.Appendf(key[:0], `{"id":%d}`, id); a.versions[id] == 0 {
-				m.add(key, nil)
+				m.Add(0, key, nil)
 			} else {
 				value = a.appendRow(value[:0], id)
-				m.add(key, value)
+				m.Add(0, key, value)
 			}
 		}
-		if err := a.broker.produce(ctx, a.name+"-accounts", m, rate); err != nil {
+		if err := a.broker.produce(ctx, []string{a.name + "-accounts"}, m, rate); err != nil {
 			return err
 		}
 	}
@@ -126,10 +128,10 @@ func (a *accounts) update(ctx context.Context, count, rate int) error {
 	})
 }
 
-func (a *accounts) expected() (totals answer, copies []uint64) {
+func (a *accounts) expected() (totals []string, copies []uint64) {
 	var balances, rows [branches]uint64
 	var text []byte
-	totals, copies = answer{}, make([]uint64, len(a.versions))
+	copies = make([]uint64, len(a.versions))
 	for id, version := range a.versions {
 		if version == 0 {
 			continue
@@ -143,7 +145,7 @@ func (a *accounts) expected() (totals answer, copies []uint64) {
 	}
 	for branch, count := range rows {
 		if count > 0 {
-			totals[fmt.Sprintf(`{"branch":%d}`, branch)] = fmt.Sprintf(`{"branch":%d,"balance":%d,"letters":%d}`, branch, balances[branch], count*noteLength)
+			totals = append(totals, fmt.Sprintf(`{"branch":%d,"balance":%d,"letters":%d}`, branch, balances[branch], count*noteLength))
 		}
 	}
 	return totals, copies

@@ -49,7 +49,7 @@ func (b *broker) stop() error {
 func (b *broker) createTopics(ctx context.Context, j job, partitions int) error {
 	compacted := map[string]bool{j.output(): j.workload.Family == workload.Changelog}
 	for i, table := range j.workload.Tables {
-		compacted[j.input(i)] = table.Keyed
+		compacted[j.inputs()[i]] = table.Keyed
 	}
 	for name := range compacted {
 		settings := map[string]*string{"retention.ms": new("-1")}
@@ -83,7 +83,7 @@ func (b *broker) deleteTopics(ctx context.Context, j job) error {
 const atOnce = 0
 
 // produce writes messages at a rate a second, and waits until the broker has them all.
-func (b *broker) produce(ctx context.Context, j job, m *workload.Messages, rate int) error {
+func (b *broker) produce(ctx context.Context, topics []string, m *workload.Messages, rate int) error {
 	const tick = 5 * time.Millisecond
 	began := time.Now()
 	acks := kgo.AbortingFirstErrPromise(b.client)
@@ -95,7 +95,7 @@ func (b *broker) produce(ctx context.Context, j job, m *workload.Messages, rate 
 			return context.Cause(ctx)
 		}
 		table, key, value := m.At(i)
-		b.client.Produce(ctx, &kgo.Record{Topic: j.input(table), Key: key, Value: value}, acks.Promise())
+		b.client.Produce(ctx, &kgo.Record{Topic: topics[table], Key: key, Value: value}, acks.Promise())
 	}
 	if err := errors.Join(b.client.Flush(ctx), acks.Err()); err != nil {
 		return fmt.Errorf("producing: %w", err)

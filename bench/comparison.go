@@ -136,7 +136,7 @@ func (c *comparison) newJob(ctx context.Context, w workload.Workload, stages ...
 		return j, err
 	}
 	for _, s := range stages {
-		if err := c.broker.produce(ctx, j, &s.Messages, atOnce); err != nil {
+		if err := c.broker.produce(ctx, j.inputs(), &s.Messages, atOnce); err != nil {
 			return j, err
 		}
 	}

@@ -96,7 +96,7 @@ func (m *meter) live(s workload.Stage, rate int) (measurement, error) {
 	began := time.Now()
 	produced := make(chan error)
 	go func() {
-		err := m.broker.produce(ctx, m.job, &s.Messages, rate)
+		err := m.broker.produce(ctx, m.job.inputs(), &s.Messages, rate)
 		if err != nil {
 			cancel(err)
 		}

@@ -28,7 +28,7 @@ func TestEveryWorkloadRunsAndGivesTheGeneratorsRows(t *testing.T) {
 			h := w.Generate(workload.Sizes{Rows: 500, Groups: 20, Events: 1000, Changes: 1000, Seed: 3})
 			var in, out bytes.Buffer
 			writeReplay(&in, w, &h)
-			if err := pipeline.Replay(project.Plan, &in, &out, 2, slog.New(slog.DiscardHandler)); err != nil {
+			if err := pipeline.Replay(t.Context(), project.Plan, nil, &in, &out, 2, slog.New(slog.DiscardHandler)); err != nil {
 				t.Fatal(err)
 			}
 			var got workload.History

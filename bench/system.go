@@ -52,5 +52,11 @@ type job struct {
 	workload workload.Workload
 }
 
-func (j job) input(table int) string { return j.name + "-" + j.workload.Tables[table].Name }
-func (j job) output() string         { return j.name + "-output" }
+func (j job) inputs() (topics []string) {
+	for _, table := range j.workload.Tables {
+		topics = append(topics, j.name+"-"+table.Name)
+	}
+	return topics
+}
+
+func (j job) output() string { return j.name + "-output" }

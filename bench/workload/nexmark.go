@@ -36,7 +36,7 @@ func generateAuctions(w Workload, sizes Sizes) History {
 		clock: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 	}
 	for k, side := 0, w.table("side"); side >= 0 && k < sideRows; k++ {
-		a.written.add(side, fmt.Appendf(nil, `{"id":%d}`, k), fmt.Appendf(nil, `{"id":%d,"label":"item %[1]d"}`, k))
+		a.written.Add(side, fmt.Appendf(nil, `{"id":%d}`, k), fmt.Appendf(nil, `{"id":%d,"label":"item %[1]d"}`, k))
 	}
 	return History{a.stage(sizes.Events), a.stage(sizes.Changes / 5), a.stage(sizes.Changes)}
 }
@@ -136,7 +136,7 @@ func (a *auctionHouse) writeBid(auction, bidder int) {
 // write keys an event by its time, which spreads events over partitions.
 func (a *auctionHouse) write(table int) {
 	if a.key = fmt.Append(a.key[:0], a.clock.UnixMilli()); table >= 0 {
-		a.written.add(table, a.key, a.value)
+		a.written.Add(table, a.key, a.value)
 	}
 	a.clock = a.clock.Add(time.Millisecond)
 }

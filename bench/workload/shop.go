@@ -191,5 +191,5 @@ func appendProduct(dst []byte, id int, row dimensionRow) []byte {
 
 func (s *shop) write(table, id int, value []byte) {
 	s.key = fmt.Appendf(s.key[:0], `{"id":%d}`, id)
-	s.written.add(table, s.key, value)
+	s.written.Add(table, s.key, value)
 }

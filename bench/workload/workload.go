@@ -62,7 +62,8 @@ type Messages struct {
 
 type span struct{ table, key, value, end int }
 
-func (m *Messages) add(table int, key, value []byte) {
+// Add copies a message. An empty value makes a tombstone.
+func (m *Messages) Add(table int, key, value []byte) {
 	start := len(m.bytes)
 	m.bytes = append(append(m.bytes, key...), value...)
 	m.spans = append(m.spans, span{table, start, start + len(key), len(m.bytes)})
