@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -24,10 +23,7 @@ func newService(on *testbed, table *accounts, memoryMiB int) (s *service, err er
 	if s.listen, err = freeAddress(); err != nil {
 		return nil, err
 	}
-	config := fmt.Sprintf(viewdConfig, table.name, on.broker.address, viewdCheckpointInterval, on.workers, s.listen)
-	config = strings.Replace(config, "state:\n", fmt.Sprintf("state:\n  memory: %dMiB\n", memoryMiB), 1)
-	// The first transaction holds a whole table, and on a busy machine takes minutes.
-	config = strings.Replace(config, "kafka:\n", "kafka:\n  transaction_timeout: 15m\n", 1)
+	config := fmt.Sprintf(viewdConfig, table.name, on.broker.address, memoryMiB, viewdCheckpointInterval, 100*time.Millisecond, on.workers, s.listen)
 	return s, errors.Join(
 		os.Mkdir(s.dir, 0o700),
 		os.WriteFile(filepath.Join(s.dir, "viewd.yaml"), []byte(config), 0o600),

@@ -15,15 +15,20 @@ import (
 	"viewd/bench/workload"
 )
 
+// allInMemoryMiB is more than any workload's state.
+const allInMemoryMiB = 8 << 10
+
 // viewdCheckpointInterval is viewd's default.
 const viewdCheckpointInterval = 10 * time.Second
 
+// The first transaction may hold a whole table, and on a busy machine take minutes.
 const viewdConfig = `name: %s
 kafka:
   brokers: ["%s"]
+  transaction_timeout: 15m
 state:
   dir: data
-  memory: 8GiB
+  memory: %dMiB
   checkpoint_interval: %s
 commit_interval: %s
 workers: %d
@@ -50,7 +55,7 @@ func (viewd) launch(ctx context.Context, s setup) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := fmt.Appendf(nil, viewdConfig, s.job.name, s.broker, viewdCheckpointInterval, s.commitInterval, s.workers, listen)
+	config := fmt.Appendf(nil, viewdConfig, s.job.name, s.broker, allInMemoryMiB, viewdCheckpointInterval, s.commitInterval, s.workers, listen)
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(s.stateDir, "viewd.yaml"), config, 0o600),
 		os.WriteFile(filepath.Join(s.stateDir, "views.sql"), []byte(s.job.workload.SQL), 0o600),
