@@ -62,6 +62,9 @@ func TestBalancesStayExactThroughFaults(t *testing.T) {
 	s.kill()
 	s.exits(s.spawn(s.active.disk, "--once"), 0, "caught up")
 	s.awaitAllRead()
+	if output, err := exec.Command(s.binary, "verify", s.active.config).CombinedOutput(); err != nil {
+		t.Errorf("viewd verify: %v\n%s", err, output)
+	}
 
 	history := s.witness.seen()
 	books, err := audit(history)

@@ -16,7 +16,7 @@ const pipelineName = "bank"
 const settings = `name: %s
 sql: [%q]
 kafka: {brokers: %q, transaction_timeout: 2s}
-state: {dir: %q, checkpoint_interval: %dms}
+state: {dir: %q, checkpoint_interval: %dms%s}
 commit_interval: 20ms
 workers: %d
 http: {listen: "127.0.0.1:0"}
@@ -26,6 +26,7 @@ http: {listen: "127.0.0.1:0"}
 type process struct {
 	command *exec.Cmd
 	disk    string
+	config  string
 	logFile string
 	ended   chan struct{}
 }
@@ -36,14 +37,18 @@ func (s *storm) spawn(disk string, flags ...string) *process {
 	base := filepath.Join(s.dir, fmt.Sprintf("viewd-%03d", s.lives))
 	sql, err := filepath.Abs("testdata/bank.sql")
 	must(s.t, err)
-	text := fmt.Sprintf(settings, pipelineName, sql, strings.Join(s.cluster.addresses, ","), disk, 50+s.rng.IntN(1500), 1+s.rng.IntN(3))
+	remote := ""
+	if s.rng.IntN(2) == 0 {
+		remote = fmt.Sprintf(", remote: %q, remote_interval: 500ms", filepath.Join(s.dir, "remote"))
+	}
+	text := fmt.Sprintf(settings, pipelineName, sql, strings.Join(s.cluster.addresses, ","), disk, 50+s.rng.IntN(1500), remote, 1+s.rng.IntN(3))
 	must(s.t, os.WriteFile(base+".yaml", []byte(text), 0o600))
 
-	p := &process{disk: disk, logFile: base + ".log", ended: make(chan struct{})}
+	p := &process{disk: disk, config: base + ".yaml", logFile: base + ".log", ended: make(chan struct{})}
 	log, err := os.Create(p.logFile)
 	must(s.t, err)
 	defer log.Close()
-	p.command = exec.CommandContext(s.t.Context(), s.binary, append([]string{"run", base + ".yaml"}, flags...)...)
+	p.command = exec.CommandContext(s.t.Context(), s.binary, append([]string{"run", p.config}, flags...)...)
 	p.command.Stderr = log
 	must(s.t, p.command.Start())
 	go func() {
