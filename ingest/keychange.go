@@ -67,10 +67,20 @@ func (t *Table) keepUnfinished(before int) {
 	}
 }
 
-// InKeyChange reports whether the last epoch ended between the delete and the create of a key
-// change. The deleted row is in no spine, so a checkpoint of that epoch would lose it.
-func (t *Tables) InKeyChange() bool {
-	return slices.ContainsFunc(t.all, func(table *Table) bool { return table.unfinished != nil && table.unfinished.position >= 0 })
+// UnfinishedKeyChange returns the row that a key change has deleted, and the new key whose
+// create has not come, or "". The row is in no spine, so a checkpoint must keep it. It never changes.
+func (t *Table) UnfinishedKeyChange() (key string, row []byte) {
+	if t.unfinished == nil {
+		return "", nil
+	}
+	return t.unfinished.to, t.unfinished.row
+}
+
+// ResumeKeyChange takes what UnfinishedKeyChange returned.
+func (t *Table) ResumeKeyChange(key string, row []byte) {
+	if t.unfinished = nil; key != "" {
+		t.unfinished = &keyChange{to: key, row: row}
+	}
 }
 
 func (t *Table) owner(text string) (*upserter, arrange.Key) {

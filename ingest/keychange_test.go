@@ -74,7 +74,7 @@ func TestKeyChangeNeedsOnePartition(t *testing.T) {
 	}
 }
 
-func TestOnlyTheEpochOfItsDeleteIsInAKeyChange(t *testing.T) {
+func TestKeyChangeIsUnfinishedUntilItsCreate(t *testing.T) {
 	b := newBook(t, 2, arrange.SeededHash(1))
 	for _, epoch := range []struct {
 		messages string
@@ -84,10 +84,12 @@ func TestOnlyTheEpochOfItsDeleteIsInAKeyChange(t *testing.T) {
 		{"a/a/2>a/a/3", true},
 		{"a/a/3=?,z", false},
 		{"a/a/3>a/a/4", true},
-		{"", false}, // a create that a filter has dropped must not hold checkpoints up
+		{"", true},
+		{"a/a/4=?,z", false},
 	} {
-		if b.applyKeyChanges(strings.Fields(epoch.messages)); b.tables.InKeyChange() != epoch.want {
-			t.Errorf("after %q, InKeyChange is not %t", epoch.messages, epoch.want)
+		b.applyKeyChanges(strings.Fields(epoch.messages))
+		if key, _ := b.table.UnfinishedKeyChange(); (key != "") != epoch.want {
+			t.Errorf("after %q, the unfinished key is %q", epoch.messages, key)
 		}
 	}
 }

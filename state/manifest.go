@@ -38,6 +38,14 @@ type Position struct {
 	Outputs map[string]TopicPosition `json:"outputs"`
 	// CaughtUp has, for each compacted topic, a time before any tombstone past those points was written.
 	CaughtUp map[string]time.Time `json:"caught_up,omitempty"`
+	// KeyChanges has, by the identity of its table, each change of primary key whose create is past Inputs.
+	KeyChanges map[string]KeyChange `json:"key_changes,omitempty"`
+}
+
+// KeyChange is a row that has left its old key and not yet reached its new one.
+type KeyChange struct {
+	Key []byte `json:"key"` // the new one
+	Row []byte `json:"row"`
 }
 
 // TopicPosition is a place in a topic.

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"sort"
@@ -14,9 +13,6 @@ import (
 
 // replayShare divides an epoch's input bound, as stored rows are denser than messages.
 const replayShare = 8
-
-// errInKeyChange ends a backfill whose tables hold a row that no arrangement has.
-var errInKeyChange = errors.New("the checkpoint's offsets are in the middle of a change of primary key")
 
 // rebuilt is what a start that rebuilt part of its checkpoint hands on to the run.
 type rebuilt struct {
@@ -53,9 +49,7 @@ func (r *run) backfill(ctx context.Context, c *carryOver, missing []string) erro
 	if err := r.readAgain(ctx, temporary, from, to); err != nil {
 		return err
 	}
-	if temporary.tables.InKeyChange() {
-		return errInKeyChange
-	}
+	r.engine.resumeKeyChanges(c, temporary.keyChanges())
 	r.engine.restore(temporary.epoch, temporary.snapshot(), missing)
 	r.options.Logger.Info("rebuilt what the checkpoint lacked", "took", time.Since(began).Round(time.Millisecond))
 	return nil

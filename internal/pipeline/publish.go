@@ -103,11 +103,11 @@ func (r *run) checkpointDue(now time.Time) bool {
 
 func (r *run) checkpoint() *checkpoint {
 	r.unsaved, r.lastCheckpoint = false, time.Now()
-	if r.options.Store == nil || r.engine.tables.InKeyChange() {
+	if r.options.Store == nil {
 		return nil
 	}
 	return &checkpoint{r.engine.snapshot(), state.Position{
 		Lineage: r.progress.Lineage, HashSeed: r.hashSeed, Epoch: r.engine.epoch, Commit: r.committed.Epoch, Clock: r.engine.clock,
-		Inputs: r.inputPositions(), Outputs: maps.Clone(r.unreconciled), CaughtUp: r.caughtUp(),
+		Inputs: r.inputPositions(), Outputs: maps.Clone(r.unreconciled), CaughtUp: r.caughtUp(), KeyChanges: r.engine.keyChanges(),
 	}}
 }

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -42,14 +41,7 @@ func (r *run) openEngine(ctx context.Context, distrusted distrust) (state.Positi
 	if len(kept) == 0 {
 		return c.position, nil
 	}
-	err = r.carry(ctx, c, arrangements)
-	if errors.Is(err, errInKeyChange) {
-		for _, table := range c.backfilled() {
-			c.distrusted[table.Topic] = err.Error()
-		}
-		return r.openEngine(ctx, c.distrusted)
-	}
-	return c.position, err
+	return c.position, r.carry(ctx, c, arrangements)
 }
 
 // carry fills the engine with what is kept, and with the rest once that is computed.
@@ -62,6 +54,7 @@ func (r *run) carry(ctx context.Context, c *carryOver, arrangements state.Arrang
 		}
 	}
 	r.engine.restore(c.from.Epoch, arrangements, kept)
+	r.engine.resumeKeyChanges(c, c.from.KeyChanges)
 	if len(missing) > 0 {
 		if err := r.backfill(ctx, c, missing); err != nil {
 			return err
