@@ -100,16 +100,18 @@ func (x *converter) fromString(dst []byte, c *recordColumn, v *jsonscan.Value) (
 			return out, nil
 		}
 	}
-	return dst, explainLiteral(c.Type.Kind, text, err)
+	return dst, explainLiteral(&c.Column, text, err)
 }
 
 // explainLiteral adds what PostgreSQL's words for a bad literal leave out.
-func explainLiteral(kind row.Kind, text []byte, err error) error {
-	switch {
+func explainLiteral(c *Column, text []byte, err error) error {
+	switch kind := c.Type.Kind; {
 	case kind == row.JSONB:
 		return fmt.Errorf("a string in a jsonb column holds JSON text: %w", err)
 	case isMoment(kind) && bytes.HasPrefix(text, []byte("0000-00-00")):
 		return errZeroDate
+	case isNumber(kind) && kind != row.Numeric && c.Decimals != DecimalsAsText:
+		return fmt.Errorf("%w; if it is a decimal in base64, declare the column as numeric(precision, scale)", err)
 	}
 	return err
 }

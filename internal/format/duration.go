@@ -26,7 +26,7 @@ func appendDuration(dst []byte, c *recordColumn, number []byte) ([]byte, error) 
 		err = errOutOfRange
 	}
 	if err != nil {
-		return dst, fmt.Errorf("%w for type %s", err, c.Type)
+		return dst, c.encoding.explainUnit(fmt.Errorf("%w for type %s", err, c.Type))
 	}
 	if c.Type.Kind == row.Time {
 		return row.AppendInt(dst, row.RoundTimestamp(microseconds, c.Type)), nil

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"fmt"
 	"strconv"
 
 	"viewd/internal/row"
@@ -29,6 +30,7 @@ const (
 	dayCount                       // a number is days since 1970
 	instant                        // a number is units since 1970
 	duration                       // a number is a time of day or an interval
+	year                           // a number is a year
 )
 
 // encoding is how one column's values are written.
@@ -36,6 +38,15 @@ type encoding struct {
 	meaning   meaning
 	scale     int64 // of a binaryDecimal
 	perSecond int64 // the unit of a number in a timestamp, time or interval column; 0 if not known
+}
+
+// explainUnit adds the unit to the error of a count, unless a schema gave it: it may be the wrong one.
+func (e encoding) explainUnit(err error) error {
+	unit, known := map[int64]string{1: "s", 1e3: "ms", 1e6: "us", 1e9: "ns"}[e.perSecond]
+	if !known || e.meaning != literal {
+		return err
+	}
+	return fmt.Errorf("%w; it was read as '%s', and the column's OPTIONS (unit ...) sets another unit", err, unit)
 }
 
 // encodingUnder is the column's encoding given its field's schema, which may be nil.
@@ -73,6 +84,8 @@ func (s *schema) logicalEncoding() (e encoding, known bool) {
 		return encoding{meaning: variableDecimal}, true
 	case connect + "Date", debezium + "time.Date":
 		return encoding{meaning: dayCount}, true
+	case debezium + "time.Year":
+		return encoding{meaning: year}, true
 	case connect + "Timestamp", debezium + "time.Timestamp":
 		return encoding{meaning: instant, perSecond: 1e3}, true
 	case debezium + "time.MicroTimestamp":

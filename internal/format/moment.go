@@ -8,9 +8,9 @@ import (
 	"viewd/internal/row"
 )
 
-// infinity gives PostgreSQL's literal where a count is what Debezium writes for an infinite
+// Infinity gives PostgreSQL's literal where a count is what Debezium writes for an infinite
 // date or timestamp, or "". For a timestamp it has two pairs of numbers, by unit and by release.
-func infinity(count int64, days bool) string {
+func Infinity(count int64, days bool) string {
 	switch {
 	case days && count == 2146033979, !days && (count == 9223372036825200000 || count == math.MaxInt64):
 		return "infinity"
@@ -26,26 +26,32 @@ var (
 	errUnknownUnit = errors.New("the number's unit is not known: set the table's timestamp_unit, " +
 		"or the column's OPTIONS (unit ...), to 's', 'ms', 'us' or 'ns'")
 	errDuration = errors.New("the schema says that this is a time of day or an interval, not a date or a timestamp")
+	errYear     = errors.New("the schema says that this is a year, not a date or a timestamp: declare the column as integer")
 )
 
 // appendMoment converts a count since 1970 for a date or timestamp column.
 func appendMoment(dst []byte, c *recordColumn, number []byte) ([]byte, error) {
 	if c.encoding.meaning == duration {
 		return dst, errDuration
+	} else if c.encoding.meaning == year {
+		return dst, errYear
 	}
 	count, err := wholeNumber(number)
 	if err != nil {
 		return dst, fmt.Errorf("%w for type %s", err, c.Type)
 	}
 	days := c.encoding.meaning == dayCount || c.Type.Kind == row.Date && c.encoding.meaning != instant
-	if literal := infinity(count, days); literal != "" {
+	if literal := Infinity(count, days); literal != "" {
 		return row.Parse(dst, c.Type, []byte(literal))
 	}
 	if c.Type.Kind == row.Date {
 		return appendDate(dst, c.encoding, count)
 	}
 	micros, err := timestampOf(count, c.encoding, c.Type)
-	return row.AppendInt(dst, micros), err
+	if err != nil {
+		return dst, c.encoding.explainUnit(err)
+	}
+	return row.AppendInt(dst, micros), nil
 }
 
 // appendDate drops an instant's time of day, as PostgreSQL does from a date literal.

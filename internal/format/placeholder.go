@@ -7,20 +7,28 @@ import (
 	"viewd/internal/row"
 )
 
-// What Debezium writes for a large value that an update left unchanged, in a column
-// of text, in one of bytes, and in an array of UUIDs.
+// Placeholder is what Debezium writes for a large value that an update left unchanged.
+const Placeholder = "__debezium_unavailable_value"
+
+// Its JSON in a column of text, in one of bytes, in an array of UUIDs, and in an hstore,
+// which is a map or the text of one.
 const (
-	placeholderText   = "__debezium_unavailable_value"
-	placeholder       = `"` + placeholderText + `"`
-	placeholderBase64 = `"X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="`
-	placeholderUUID   = `"b68a35a7-17ad-35b3-af2a-ae46edb4545a"`
+	placeholder        = `"` + Placeholder + `"`
+	placeholderBase64  = `"X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="`
+	placeholderUUID    = `"b68a35a7-17ad-35b3-af2a-ae46edb4545a"`
+	placeholderMap     = `{` + placeholder + `:` + placeholder + `}`
+	placeholderMapText = `"{\"` + Placeholder + `\":\"` + Placeholder + `\"}"`
 )
 
 // isPlaceholder reports whether a value is the placeholder, an array of it alone,
 // or in an array column its bytes as numbers.
 func (r *Record) isPlaceholder(c *recordColumn, v *jsonscan.Value) bool {
 	if v.Kind != Array {
-		return string(v.Raw) == placeholder || string(v.Raw) == placeholderBase64
+		switch string(v.Raw) {
+		case placeholder, placeholderBase64, placeholderMap, placeholderMapText:
+			return true
+		}
+		return false
 	}
 	switch string(bytes.TrimSpace(v.Raw[1 : len(v.Raw)-1])) {
 	case placeholder, placeholderBase64, placeholderUUID:
@@ -31,7 +39,7 @@ func (r *Record) isPlaceholder(c *recordColumn, v *jsonscan.Value) bool {
 
 func (r *Record) spellsPlaceholder(element *recordColumn, array *jsonscan.Value) bool {
 	r.followSchema()
-	rest := placeholderText
+	rest := Placeholder
 	for v := range array.Elements() {
 		if r.element = v; rest == "" || !r.isByte(element, &r.element, rest[0]) {
 			return false

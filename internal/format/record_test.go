@@ -3,6 +3,7 @@ package format
 import (
 	"encoding/base64"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,6 +22,11 @@ func modified(kind row.Kind, precision, scale int32, decimals DecimalStrings) Co
 
 func counting(c Column, perSecond int64) Column {
 	c.PerSecond = perSecond
+	return c
+}
+
+func asBase64(c Column) Column {
+	c.Decimals = DecimalsAsBase64
 	return c
 }
 
@@ -145,6 +151,10 @@ func TestConversions(t *testing.T) {
 		{arrayOf(unset), "", `["2000"]`, "!decimal_encoding"}, {arrayOf(unset), items(decimalOfScale(1)), `["AMg="]`, "[20.00]"},
 		{arrayOf(timestamp), "", "[5]", "!unit"}, {arrayOf(timestamp), items(millis), "[5]", `["1970-01-01T00:00:00.005"]`},
 
+		{counting(clock, 1e3), "", "64822000000", "!read as 'ms'"}, {counting(timestamp, 1e3), "", "1595008822123456789", "!read as 'ms'"},
+		{asBase64(big), "", `"AQ=="`, "!declare the column as numeric"}, {asBase64(float), "", `"EtaH"`, "!declare the column as numeric"},
+		{date, named("io.debezium.time.Year"), "2021", "!a year"}, {integer, named("io.debezium.time.Year"), "2021", "2021"},
+
 		{integer, `"type":"int32","default":3`, "null", "null"}, {integer, `"type":7`, "1", "!not Kafka Connect's"},
 	} {
 		reader := NewJSONReader()
@@ -178,12 +188,15 @@ func TestPlaceholdersInEveryForm(t *testing.T) {
 		{arrayOf(plainColumn(row.Text)), "", "[" + placeholder + `,"a"]`, false},
 		{arrayOf(uuid), "", "[" + placeholderUUID + "]", true},
 		{uuid, "", placeholderUUID, false},
-		{integers, "", spell(placeholderText, number), true},
-		{integers, "", spell(placeholderText+"s", number), false},
-		{integers, "", spell(placeholderText[:20], number), false},
-		{integers, "", spell(strings.ToUpper(placeholderText), number), false},
-		{arrayOf(plainColumn(row.Numeric)), items(decimalOfScale(0)), spell(placeholderText, decimal), true},
-		{arrayOf(plainColumn(row.Numeric)), items(decimalOfScale(1)), spell(placeholderText, decimal), false},
+		{plainColumn(row.JSONB), "", "{" + placeholder + ":" + placeholder + "}", true},
+		{plainColumn(row.JSONB), "", strconv.Quote("{" + placeholder + ":" + placeholder + "}"), true},
+		{plainColumn(row.JSONB), "", "{" + placeholder + ":" + placeholder + `,"a":1}`, false},
+		{integers, "", spell(Placeholder, number), true},
+		{integers, "", spell(Placeholder+"s", number), false},
+		{integers, "", spell(Placeholder[:20], number), false},
+		{integers, "", spell(strings.ToUpper(Placeholder), number), false},
+		{arrayOf(plainColumn(row.Numeric)), items(decimalOfScale(0)), spell(Placeholder, decimal), true},
+		{arrayOf(plainColumn(row.Numeric)), items(decimalOfScale(1)), spell(Placeholder, decimal), false},
 	} {
 		for _, c.column.Placeholder = range []bool{true, false} {
 			reader := NewJSONReader()

@@ -80,7 +80,7 @@ func parseAvro(schema *registry.Schema) (*Type, error) {
 	var cache avro.SchemaCache
 	b := avroBuilder{named: map[string]*Type{}}
 	parse := func(text string) (*Type, error) {
-		text, err := withoutDefaults(text)
+		text, err := lenient(text)
 		if err != nil {
 			return nil, err
 		}
@@ -108,8 +108,12 @@ func parseAvro(schema *registry.Schema) (*Type, error) {
 	return parse(schema.Text)
 }
 
-// withoutDefaults drops what a writer's schema never needs, and Java lets be invalid.
-func withoutDefaults(schema string) (string, error) {
+// logicalType is a name for that attribute which the parser does not know.
+const logicalType = "viewd.logicalType"
+
+// lenient keeps from the parser what Java lets be invalid: defaults, which a writer's schema
+// never needs, and logical types, such as the decimal of Oracle's NUMBER(5,-2).
+func lenient(schema string) (string, error) {
 	var out bytes.Buffer
 	from := jsontext.NewDecoder(strings.NewReader(schema), jsontext.AllowDuplicateNames(true))
 	to := jsontext.NewEncoder(&out, jsontext.AllowDuplicateNames(true))
@@ -118,10 +122,13 @@ func withoutDefaults(schema string) (string, error) {
 		if errors.Is(err, io.EOF) {
 			return out.String(), nil
 		}
-		switch in, count := from.StackIndex(from.StackDepth()); {
+		in, count := from.StackIndex(from.StackDepth())
+		switch isName := in == '{' && count%2 == 1 && token.Kind() == '"'; {
 		case err != nil:
-		case in == '{' && count%2 == 1 && token.Kind() == '"' && token.String() == "default":
+		case isName && token.String() == "default":
 			err = from.SkipValue()
+		case isName && token.String() == "logicalType":
+			err = to.WriteToken(jsontext.String(logicalType))
 		default:
 			err = to.WriteToken(token)
 		}
@@ -189,37 +196,46 @@ func (b *avroBuilder) lookUp(name, namespace string) *Type {
 // specification asks, one that is unknown or does not suit the type is ignored.
 func (t *Type) annotate(node *avro.SchemaNode) {
 	t.Name, _ = node.Props["connect.name"].(string)
+	logical, _ := node.Props[logicalType].(string)
 	count, isCount := avroCounts[t.Name]
 	if !isCount {
-		count, isCount = avroCounts[node.LogicalType]
+		count, isCount = avroCounts[logical]
 	}
 	parameters, _ := node.Props["connect.parameters"].(map[string]any)
-	connectScale, scaleErr := strconv.ParseInt(fmt.Sprint(parameters["scale"]), 10, 32)
+	connectScale, hasConnectScale := integerIn(parameters, "scale")
+	scale, hasScale := integerIn(node.Props, "scale")
 	switch small := node.Props["connect.type"]; {
 	case isCount && (t.Kind == Integer || t.Kind == Float && count.kind == Interval):
 		t.Kind, t.SQL.Kind, t.perSecond = count.kind, count.sql, count.perSecond
 	case t.Kind == Integer && (small == "int8" || small == "int16"):
 		t.SQL.Kind = row.Int2
-	case t.Kind == Bytes && t.Name == connect+"Decimal" && scaleErr == nil:
-		precision, _ := strconv.Atoi(fmt.Sprint(parameters["connect.decimal.precision"]))
+	case t.Kind == Bytes && t.Name == connect+"Decimal" && hasConnectScale:
+		precision, _ := integerIn(parameters, "connect.decimal.precision")
 		t.makeDecimal(precision, connectScale)
-	case t.Kind == Bytes && node.LogicalType == "decimal":
-		t.makeDecimal(node.Precision, int64(node.Scale))
+	case t.Kind == Bytes && logical == "decimal" && (hasScale || node.Props["scale"] == nil):
+		precision, _ := integerIn(node.Props, "precision")
+		t.makeDecimal(precision, scale)
 	case t.Kind == Record && strings.HasSuffix(node.Name, "VariableScaleDecimal") && t.isVariableScale():
 		t.makeDecimal(0, 0)
-	case node.LogicalType == "uuid" && t.Kind == String:
+	case logical == "uuid" && t.Kind == String:
 		t.SQL.Kind = row.UUID
-	case node.LogicalType == "uuid" && node.Size == 16 && t.Kind == Bytes:
+	case logical == "uuid" && node.Size == 16 && t.Kind == Bytes:
 		t.Kind, t.SQL.Kind = UUID, row.UUID
-	case node.LogicalType == "duration" && node.Size == 12 && t.Kind == Bytes:
+	case logical == "duration" && node.Size == 12 && t.Kind == Bytes:
 		t.Kind, t.SQL.Kind = Interval, row.Interval
 	}
 }
 
-func (t *Type) makeDecimal(precision int, scale int64) {
+// integerIn reads an attribute that is a number, or the text of one.
+func integerIn(attributes map[string]any, name string) (int64, bool) {
+	n, err := strconv.ParseInt(fmt.Sprint(attributes[name]), 10, 32)
+	return n, err == nil
+}
+
+func (t *Type) makeDecimal(precision, scale int64) {
 	const largest = 1000 // of a numeric's modifiers
 	t.Kind, t.scale, t.SQL = Decimal, scale, row.Type{Kind: row.Numeric}
-	if precision > 0 && max(int64(precision), scale, -scale) <= largest {
+	if precision > 0 && max(precision, scale, -scale) <= largest {
 		t.SQL.Modified, t.SQL.Precision, t.SQL.Scale = true, int32(precision), int32(scale)
 	}
 }

@@ -119,7 +119,7 @@ func (l *Layout) fits(t *Type, column row.Kind) bool {
 	case Boolean:
 		return json || is(row.Boolean)
 	case Integer:
-		return json || integer || fraction || moment || span || is(row.Boolean)
+		return json || integer || fraction || moment && t.Name != debezium+"time.Year" || span || is(row.Boolean)
 	case Float:
 		return json || fraction
 	case Decimal:

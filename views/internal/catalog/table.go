@@ -32,6 +32,8 @@ type tableReader struct {
 	script   *parse.Script
 	relation *Relation
 	table    *plan.Table
+	// finer has the columns that were declared with more places than PostgreSQL keeps.
+	finer map[string]bool
 }
 
 func (c *Catalog) declareTable(script *parse.Script, stmt *pg.CreateStmt) error {
@@ -47,7 +49,7 @@ func (c *Catalog) declareTable(script *parse.Script, stmt *pg.CreateStmt) error 
 		return r.Place.Unsupported("ON COMMIT")
 	}
 	r.Table = &plan.Table{Name: r.Name}
-	t := tableReader{c, script, r, r.Table}
+	t := tableReader{c, script, r, r.Table, map[string]bool{}}
 	if err := t.readElements(stmt.TableElts); err != nil {
 		return err
 	}
@@ -100,6 +102,9 @@ func (t tableReader) readColumn(def *pg.ColumnDef) error {
 		return err
 	}
 	column.Type, column.NotNull = declared.Type, declared.notNull
+	if modifiers := def.TypeName.Typmods; len(modifiers) == 1 {
+		t.finer[column.Name] = modifiers[0].GetAConst().GetIval().GetIval() > maxTimestampPrecision
+	}
 	if s := declared.collated(def.CollClause).standIn; s != nil {
 		s.Table, s.Column, s.Place = t.table, len(t.table.Columns)-1, t.script.Place(def.TypeName.Location)
 		t.StandIns, column.Opaque = append(t.StandIns, s), s.Reach == Unread
@@ -148,6 +153,8 @@ func (t tableReader) fillUnits(tableUnit plan.TimeUnit) {
 			c.Unit = tableUnit
 		case c.Type.Precision <= 3:
 			c.Unit = plan.Milliseconds
+		case t.finer[c.Name]: // of SQL Server or Oracle
+			c.Unit = plan.Nanoseconds
 		default:
 			c.Unit = plan.Microseconds
 		}
