@@ -66,10 +66,14 @@ func TestARegistryThatIsDownIsWaitedFor(t *testing.T) {
 	f.putFramed(1, 2, "\x02a\x04")
 	running := viewd(t, "run", f.dir)
 	running.awaitReady()
+	_, metrics := running.get("/metrics")
+	contains(t, metrics, "\nviewd_registry_waiting 0\n")
 
 	server.FailWith(http.StatusServiceUnavailable)
 	f.putFramed(2, 3, "\x02a\x06\x00")
 	running.find(&running.stderr, `(waiting for the schema registry.*schema 3.*503)`)
+	_, metrics = running.get("/metrics")
+	contains(t, metrics, "\nviewd_registry_waiting 1\n")
 	running.stop()
 	running.exits(exitDone)
 	equal(t, f.published(), `{"g":"a","n":2}`)
@@ -86,6 +90,30 @@ func TestARegistryThatIsDownIsWaitedFor(t *testing.T) {
 		contains(t, fmt.Sprintf("%s", letters[0].Headers), `schema 4 has no field "n"`)
 		contains(t, fmt.Sprintf("%s", letters[1].Headers), "the registry does not have schema 99")
 	}
+}
+
+func TestVerifyAndPlanTakeAvroInAndOut(t *testing.T) {
+	t.Parallel()
+	server, f := itemRegistry(t), newFixture(t, kafkatest.Brokers(t))
+	declare := func(group string) {
+		write(t, f.dir, "views.sql", fmt.Sprintf(`CREATE TABLE items (id int PRIMARY KEY, g text, n int) WITH (topic = '%s', format = 'avro');
+			CREATE MATERIALIZED VIEW sums WITH (topic = '%s', format = 'avro') AS SELECT %s AS g, sum(n) FROM items GROUP BY 1;
+			CREATE MATERIALIZED VIEW diffs WITH (topic = '%[2]s.diffs', format = 'avro', envelope = 'diff') AS SELECT n FROM items;`, f.input, f.output, group))
+	}
+	f.Create(f.input, 1)
+	f.useRegistry(server.URL)
+	declare("g")
+	for _, body := range []string{"\x02a\x04", "\x02b\x06"} {
+		f.putFramed(1, 2, body)
+		viewd(t, "run", "--once", f.dir).exits(exitDone)
+	}
+	viewd(t, "verify", "--strict", f.dir).exits(exitDone)
+
+	requests := server.Requests()
+	contains(t, viewd(t, "plan", f.dir).exits(exitDone).stdout.String(), "keep  table items", "keep  view sums", "keep  view diffs")
+	declare("length(g)")
+	contains(t, viewd(t, "plan", f.dir).exits(exitFailed).stdout.String(), "refuse  view sums", "new topic")
+	equal(t, server.Requests(), requests)
 }
 
 func TestReplayAndDevReadTheSchemaFolder(t *testing.T) {

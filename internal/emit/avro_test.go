@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/hex"
 	"os"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/twmb/avro"
 
 	"viewd/internal/format"
 	"viewd/internal/plan"
@@ -31,7 +32,7 @@ func TestAvroHasItsGoldenBytes(t *testing.T) {
 		for _, record := range r.publish() {
 			schema := strings.TrimPrefix(format.AvroKeySchema(r.view), `{"type":"record","name":"Key","namespace":"viewd","fields":[{"name":"k","type":["null",`)
 			got = strings.TrimSuffix(schema, `],"default":null}]}`) + "\t" + strings.TrimPrefix(hex.EncodeToString(record.Key), "0000000000")
-			if _, ok := newKeyReader(r.view).read(record.Key); !ok && !slices.Contains([]row.Kind{row.Float4, row.Float8}, kind) && !kind.IsArray() {
+			if _, ok := newKeyReader(r.view).read(record.Key); !ok {
 				t.Errorf("%s: the key cannot be read back", value)
 			}
 			events := eventsOf(format.RowEncoder(r.view))
@@ -46,6 +47,27 @@ func TestAvroHasItsGoldenBytes(t *testing.T) {
 	for _, kind := range rowtest.Kinds() {
 		if !covered[kind] {
 			t.Errorf("no key has the type %s", kind)
+		}
+	}
+}
+
+func TestAvroDiffsAreOfTheirSchemaAndRoutedByTheirRow(t *testing.T) {
+	view, err := compileView("WITH (format = 'avro', envelope = 'diff') AS SELECT 7 AS n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	encoder, schema := format.RowEncoder(view), avro.MustParse(format.AvroValueSchema(view))
+	for _, diff := range []int64{1, -1000} {
+		message, from, to := diffsOf(encoder).write(nil, encoder.Append(nil, []row.Datum{row.AppendInt(nil, 7)}), diff)
+		var got struct {
+			Diff int64 `avro:"diff"`
+			Row  struct {
+				N *int32 `avro:"n"`
+			} `avro:"row"`
+		}
+		rest, err := schema.Decode(message[5:], &got)
+		if err != nil || len(rest) > 0 || got.Diff != diff || *got.Row.N != 7 || string(message[from:to]) != "\x02\x0e" {
+			t.Errorf("%x is read as %+v, %v, and routed by %x", message, got, err, message[from:to])
 		}
 	}
 }
@@ -87,8 +109,14 @@ func FuzzPublished(f *testing.F) {
 	f.Add([]byte(`{"before":{"a":"}\""},"after":{"a":{}},"op":"u"}`))
 	f.Add([]byte(`{"row":{"a":1},"diff":-1}`))
 	f.Fuzz(func(t *testing.T, value []byte) {
-		if row, _, err := cutDiff(value); err == nil && !bytes.HasPrefix(value[len(diffOpen):], row) {
-			t.Errorf("the diff has the row %q", row)
+		for _, diffs := range []diffs{jsonDiffs{}, diffsOf(format.RowEncoder(view))} {
+			if row, diff, err := diffs.read(value); err == nil {
+				row = bytes.Clone(row)
+				message, _, _ := diffs.write(nil, row, diff)
+				if again, count, err := diffs.read(message); err != nil || count != diff || !bytes.Equal(again, row) {
+					t.Errorf("%d of the row %q come back as %d of %q, %v", diff, row, count, again, err)
+				}
+			}
 		}
 		for _, events := range []events{jsonEvents{}, eventsOf(format.RowEncoder(view))} {
 			after, err := events.rowAfter(value)

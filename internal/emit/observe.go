@@ -1,10 +1,8 @@
 package emit
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
-	"strconv"
 
 	"viewd/internal/plan"
 	"viewd/internal/row"
@@ -12,9 +10,8 @@ import (
 )
 
 var (
-	errNoKey   = errors.New("it has no key")
-	errNoRow   = errors.New("it has no row")
-	errNotDiff = errors.New(`it is not of the form {"row":...,"diff":N}`)
+	errNoKey = errors.New("it has no key")
+	errNoRow = errors.New("it has no row")
 )
 
 // observer turns a topic's records into evidence.
@@ -36,7 +33,7 @@ func (p *Publisher) Observe(message *topic.Message) error {
 	}
 	subject, diff, err := message.Value, int64(1), error(nil)
 	if p.view.Envelope == plan.Diff {
-		subject, diff, err = cutDiff(message.Value)
+		subject, diff, err = p.observer.diffs.read(message.Value)
 	} else if len(subject) == 0 {
 		err = errNoRow
 	}
@@ -64,17 +61,4 @@ func (o *observer) published(message *topic.Message) (entry []byte, err error) {
 	o.count++
 	o.entry = append(binary.BigEndian.AppendUint64(append(o.entry[:0], publishedEntry), ^o.count), after...)
 	return o.entry, nil
-}
-
-func cutDiff(value []byte) (row []byte, diff int64, err error) {
-	body, opened := bytes.CutPrefix(value, []byte(diffOpen))
-	body, closed := bytes.CutSuffix(body, []byte("}"))
-	middle := bytes.LastIndex(body, []byte(diffMiddle))
-	if !opened || !closed || middle < 0 {
-		return nil, 0, errNotDiff
-	}
-	if diff, err = strconv.ParseInt(string(body[middle+len(diffMiddle):]), 10, 64); err != nil {
-		return nil, 0, errNotDiff
-	}
-	return body[:middle], diff, nil
 }

@@ -155,7 +155,7 @@ func (s *sink) take(record topic.Record) {
 	key, value := string(record.Key), string(record.Value)
 	switch s.envelope {
 	case plan.Diff:
-		subject, diff, _ := cutDiff(record.Value)
+		subject, diff, _ := jsonDiffs{}.read(record.Value)
 		if s.counts[string(subject)] += diff; s.counts[string(subject)] == 0 {
 			delete(s.counts, string(subject))
 		}

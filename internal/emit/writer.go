@@ -2,18 +2,11 @@ package emit
 
 import (
 	"fmt"
-	"strconv"
 
 	"viewd/internal/format"
 	"viewd/internal/plan"
 	"viewd/internal/row"
 	"viewd/internal/topic"
-)
-
-// A diff message is diffOpen, the row, diffMiddle, the count and a closing brace.
-const (
-	diffOpen   = `{"row":`
-	diffMiddle = `,"diff":`
 )
 
 // correction is one message's worth of change, encoded.
@@ -30,6 +23,7 @@ type writer struct {
 	replaces               bool // whether a record replaces its key's row
 	keyEncoder, rowEncoder format.Encoder
 	events                 events
+	diffs                  diffs
 	positions              []int // of each column among the stored fields
 
 	stored, fields          []row.Datum
@@ -41,7 +35,7 @@ func newWriter(view *plan.View) *writer {
 	key, value := view.Stored()
 	w := &writer{view: view, replaces: view.Envelope.Keyed(), keyEncoder: format.KeyEncoder(view), rowEncoder: format.RowEncoder(view)}
 	w.key = []byte{} // so that an empty text key is not null
-	w.events = eventsOf(w.rowEncoder)
+	w.events, w.diffs = eventsOf(w.rowEncoder), diffsOf(w.rowEncoder)
 	for column := range view.Columns {
 		w.positions = append(w.positions, plan.Field(key, value, column))
 	}
@@ -93,9 +87,8 @@ func (w *writer) writeCopies(out *topic.Records, c correction) {
 }
 
 func (w *writer) writeDiff(out *topic.Records, c correction) {
-	w.value = append(append(w.value[:0], diffOpen...), c.row...)
+	value, from, to := w.diffs.write(w.value, c.row, c.diff)
 	// Without a key the row chooses the partition, so that a retraction follows its insertion.
-	route := len(w.value)
-	w.value = append(strconv.AppendInt(append(w.value, diffMiddle...), c.diff, 10), '}')
-	out.AddRouted(c.key, w.value, route)
+	out.AddRouted(c.key, value, from, to)
+	w.value = value
 }

@@ -21,12 +21,16 @@ func AvroValueSchema(view *plan.View) string {
 	}
 	namespace := strings.Join(parts, ".")
 	value := avroRecord("Value", namespace, view.Columns)
-	if view.Envelope != plan.Debezium {
+	envelope := `{"type":"record","name":"Envelope","namespace":"` + namespace + `","fields":[`
+	switch view.Envelope {
+	case plan.Debezium:
+		return envelope + `{"name":"before","type":["null",` + value + `],"default":null},` +
+			`{"name":"after","type":["null","Value"],"default":null},{"name":"op","type":"string"}]}`
+	case plan.Diff:
+		return envelope + `{"name":"diff","type":"long"},{"name":"row","type":` + value + `}]}`
+	default:
 		return value
 	}
-	return `{"type":"record","name":"Envelope","namespace":"` + namespace + `","fields":[` +
-		`{"name":"before","type":["null",` + value + `],"default":null},` +
-		`{"name":"after","type":["null","Value"],"default":null},{"name":"op","type":"string"}]}`
 }
 
 // AvroName makes a name legal in Avro, which has only ASCII letters, digits after the

@@ -72,7 +72,7 @@ func TestRecordsArePartitionedAsJavaDoes(t *testing.T) {
 		route := make([]byte, i%20)
 		_, _ = random.Read(route)
 		records.Add(route, nil)
-		records.AddRouted(nil, append(route, "tail"...), len(route))
+		records.AddRouted(nil, append(route, "tail"...), 0, len(route))
 	}
 	f.must(f.log.Claim(f.ctx))
 	_, err := f.log.Commit(f.ctx, topic.Transaction{Outputs: []*topic.Records{records}})

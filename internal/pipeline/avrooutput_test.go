@@ -49,6 +49,34 @@ func TestAvroOutputIsNotRepublishedAndFollowsAnEdit(t *testing.T) {
 	}
 }
 
+func TestAvroDiffsAreTakenBackUnderTheSchemaThatTheyWereWrittenIn(t *testing.T) {
+	const first, second = "\x00\x00\x00\x00\x01", "\x00\x00\x00\x00\x02"
+	s, schemas, store := newScenario(t), registrytest.Start(t), openStore(t)
+	run := func(columns string, want ...string) {
+		t.Helper()
+		sql := sumTables + "CREATE MATERIALIZED VIEW v WITH (format = 'avro', envelope = 'diff', partitions = 1) AS SELECT " + columns + " FROM a"
+		for _, store := range []*state.Store{store, nil} {
+			wantNoError(t, runToEnd(t, s.writingAvro(sql, store, schemas)))
+			if got := slices.Sorted(slices.Values(s.values("v"))); !slices.Equal(got, want) {
+				t.Fatalf("the topic has %q, want %q", got, want)
+			}
+		}
+	}
+	s.put("a", `{"id":1,"n":5}`, `{"id":2,"n":5}`)
+	run("n", first+"\x04\x02\x0a")
+	run("n, true AS b", first+"\x03\x02\x0a", first+"\x04\x02\x0a", second+"\x04\x02\x0a\x02\x01")
+}
+
+func TestAvroOutputUsesASchemaThatItMayNotRegister(t *testing.T) {
+	s, schemas := newScenario(t), registrytest.Start(t)
+	s.put("a", `{"id":1,"n":5}`)
+	wantNoError(t, runToEnd(t, s.writingAvro(avroViewSQL, nil, schemas)))
+	schemas.RefuseSchemas(http.StatusForbidden)
+	wantNoError(t, runToEnd(t, s.writingAvro(avroViewSQL, nil, schemas)))
+	edited := strings.Replace(avroViewSQL, "id, n FROM", "id FROM", 1)
+	wantError(t, runToEnd(t, s.writingAvro(edited, nil, schemas)), "v-value", "403 Forbidden")
+}
+
 func TestAvroOutputWaitsForTheRegistry(t *testing.T) {
 	s, schemas := newScenario(t), registrytest.Start(t)
 	s.put("a", `{"id":1,"n":5}`)
@@ -81,7 +109,7 @@ func TestAvroOutputRefusals(t *testing.T) {
 	if s.owner != owner {
 		t.Error("a start that was refused fenced the pipeline")
 	}
-	schemas.RefuseSchemas(true)
+	schemas.RefuseSchemas(http.StatusConflict)
 	wantNoError(t, run(avroViewSQL, schemas))
 	wantError(t, run(strings.Replace(avroViewSQL, "id, n FROM", "id, n::text FROM", 1), schemas), `view "v"`, "v-value", "incompatible")
 	if len(s.values("v")) != 1 {

@@ -55,8 +55,8 @@ func (p *Pipeline) register(ctx context.Context, view *plan.View, part, schema s
 		return id, err
 	}
 	// Where only operators may register schemas, one may have registered this.
-	if id, missing := p.options.Schemas.Lookup(ctx, subject, registry.Avro, schema); missing == nil {
-		return id, nil
+	if id, missing := p.options.Schemas.Lookup(ctx, subject, registry.Avro, schema); missing == nil || ctx.Err() != nil {
+		return id, missing
 	}
 	return 0, fmt.Errorf("view %q cannot register its %s schema: %w; undo the edit, give the view a new topic, or see that subject %s accepts %s",
 		view.Name, part, err, subject, schema)

@@ -226,7 +226,7 @@ func TestRebuildIsCheckpointedAtOnce(t *testing.T) {
 	d := deploy(t, editSQL)
 	registry := prometheus.NewRegistry()
 	p := d.pipeline(editSQL+maxOfA, d.store)
-	p.metrics = newMetrics(p.options.Plan, registry)
+	p.metrics = newMetrics(&Options{Plan: p.options.Plan, Registry: registry})
 	launch(t, p).await("a checkpoint, long before the interval", func() bool {
 		families, err := registry.Gather()
 		wantNoError(t, err)

@@ -4,7 +4,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"viewd/internal/plan"
 	"viewd/internal/topic"
 )
 
@@ -16,9 +15,9 @@ type metrics struct {
 	epochs, commits, checkpoints              prometheus.Histogram
 }
 
-func newMetrics(planned *plan.Pipeline, registry prometheus.Registerer) *metrics {
+func newMetrics(options *Options) *metrics {
 	const namespace = "viewd"
-	factory := promauto.With(registry)
+	planned, schemas, factory := options.Plan, options.Schemas, promauto.With(options.Registry)
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return factory.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels)
 	}
@@ -43,6 +42,12 @@ func newMetrics(planned *plan.Pipeline, registry prometheus.Registerer) *metrics
 		commits:       durations("commit_duration_seconds", "Time to commit an epoch's transaction."),
 		checkpoints:   durations("checkpoint_duration_seconds", "Time to write a checkpoint."),
 	}
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Namespace: namespace, Name: "registry_waiting", Help: "1 while the pipeline waits for the schema registry."}, func() float64 {
+		if schemas.Waiting() {
+			return 1
+		}
+		return 0
+	})
 	// A series that starts at zero makes its first increase visible to rate().
 	for _, table := range planned.Tables {
 		m.inputMessages.WithLabelValues(table.Topic)

@@ -82,7 +82,7 @@ var errTopicsChanged = errors.New("a topic has changed")
 // New returns a pipeline that has not started.
 func New(options Options) *Pipeline {
 	return &Pipeline{
-		options: options, metrics: newMetrics(options.Plan, options.Registry), tune: func(*dataflow.Config) {},
+		options: options, metrics: newMetrics(&options), tune: func(*dataflow.Config) {},
 		now: time.Now, epochBytes: EpochBytes(options.Memory), pieceBytes: defaultPieceBytes, overlapGrace: 2 * time.Second, watchEvery: 10 * time.Second, restartDelay: 100 * time.Millisecond,
 		uploads: newUploads(&options), remotePatience: defaultRemotePatience, uploadGrace: shutdownGrace,
 	}

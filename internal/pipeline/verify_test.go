@@ -171,7 +171,7 @@ func TestVerifyStandsAtTheCommitAndCatchesTampering(t *testing.T) {
 func TestVerifyCatchesALostRecordOfAnyEnvelopeAndFormat(t *testing.T) {
 	for options, key := range map[string]string{
 		"envelope = 'debezium'": `{"id":2}`, "envelope = 'diff'": `{"id":2}`, "format = 'connect_json'": `{"id":2}`, "key_format = 'text'": "2",
-		"format = 'avro'": `{"id":2}`, "format = 'avro', envelope = 'debezium'": `{"id":2}`,
+		"format = 'avro'": `{"id":2}`, "format = 'avro', envelope = 'debezium'": `{"id":2}`, "format = 'avro', envelope = 'diff'": `{"id":2}`,
 	} {
 		a, schemas := newAudited(t, rowsSQL(", "+options)), registrytest.Start(t)
 		for _, pairs := range [][]int{{1, 5}, {1, 6}, {2, 7}} {

@@ -40,9 +40,10 @@ func CheckURL(text string) error {
 
 // Client is a registry's client. It is safe for concurrent use.
 type Client struct {
-	config Config
-	logger *slog.Logger
-	server atomic.Uint32 // counts through the URLs
+	config  Config
+	logger  *slog.Logger
+	server  atomic.Uint32 // counts through the URLs
+	waiting atomic.Int32  // the requests that are being repeated
 
 	// What tests vary.
 	timeout, firstDelay time.Duration
@@ -138,21 +139,23 @@ func (c *Client) addReferences(ctx context.Context, schema *Schema, from *reply,
 
 // Register returns the number of a schema without references under a subject, adding it
 // if it is new there. It waits while the registry is down. Its error is a *Refusal, as for
-// a schema that is incompatible with the subject's earlier ones, or ctx's.
+// a schema that is incompatible with the subject's earlier ones or a user who may not add
+// one, or ctx's.
 func (c *Client) Register(ctx context.Context, subject string, kind Type, text string) (int32, error) {
-	return c.post(ctx, subjectPath(subject)+"/versions", subject, kind, text)
+	return c.post(ctx, request{path: subjectPath(subject) + "/versions", adds: true}, subject, kind, text)
 }
 
 // Lookup is like Register, but adds nothing: a schema that the subject lacks is a *Refusal.
 func (c *Client) Lookup(ctx context.Context, subject string, kind Type, text string) (int32, error) {
-	return c.post(ctx, subjectPath(subject), subject, kind, text)
+	return c.post(ctx, request{path: subjectPath(subject)}, subject, kind, text)
 }
 
-func (c *Client) post(ctx context.Context, path, subject string, kind Type, text string) (int32, error) {
+func (c *Client) post(ctx context.Context, r request, subject string, kind Type, text string) (int32, error) {
 	if kind == Avro {
 		kind = "" // the default, and all that the oldest registries take
 	}
-	answer, err := c.ask(ctx, request{path: path, about: fmt.Sprintf("the schema for subject %q", subject), offer: &offer{kind, text}})
+	r.about, r.offer = fmt.Sprintf("the schema for subject %q", subject), &offer{kind, text}
+	answer, err := c.ask(ctx, r)
 	if err != nil {
 		return 0, err
 	}

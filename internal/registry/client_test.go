@@ -91,7 +91,7 @@ func TestRegisterAndLookup(t *testing.T) {
 	same(t, err, nil)
 	found, _ := client.Lookup(t.Context(), "s", registry.Avro, `"int"`)
 	same(t, []int32{registered, found}, []int32{1, 1})
-	server.RefuseSchemas(true)
+	server.RefuseSchemas(http.StatusConflict)
 	_, err = client.Register(t.Context(), "s", registry.Avro, `"string"`)
 	same(t, refused(err) && strings.Contains(err.Error(), "incompatible"), true)
 }
@@ -122,7 +122,7 @@ func TestOnlyTheRegistrysOwnAnswerEndsTheWait(t *testing.T) {
 			var lines string
 			client := newClient(t, registry.Config{URLs: []string{bad.URL, good.URL}}, func(line string) { lines += line })
 			_, err := client.Schema(t.Context(), registry.Number(1))
-			if err != nil || !strings.Contains(lines, cause) || !strings.Contains(lines, "answers again") {
+			if err != nil || !strings.Contains(lines, cause) || !strings.Contains(lines, "answers again") || client.Waiting() {
 				t.Errorf("got %v, after:\n%s", err, lines)
 			}
 		})

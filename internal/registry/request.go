@@ -27,6 +27,7 @@ type request struct {
 	path  string
 	about string // for people
 	offer *offer // nil for a GET
+	adds  bool   // whether it registers the offer
 }
 
 type offer struct {
@@ -34,9 +35,17 @@ type offer struct {
 	Text string `json:"schema"`
 }
 
+// Waiting reports whether a request has failed and is being repeated. A nil Client never waits.
+func (c *Client) Waiting() bool { return c != nil && c.waiting.Load() > 0 }
+
 // ask repeats a request until it has an answer or a *Refusal, or ctx ends.
 func (c *Client) ask(ctx context.Context, r request) (*reply, error) {
 	var loggedAt time.Time
+	defer func() {
+		if !loggedAt.IsZero() {
+			c.waiting.Add(-1)
+		}
+	}()
 	for delay := c.firstDelay; ; delay = min(2*delay, maxDelay) {
 		server := c.config.URLs[int(c.server.Load())%len(c.config.URLs)]
 		answer, err := c.askOnce(ctx, server, r)
@@ -48,6 +57,9 @@ func (c *Client) ask(ctx context.Context, r request) (*reply, error) {
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if loggedAt.IsZero() {
+			c.waiting.Add(1)
 		}
 		if time.Since(loggedAt) >= logInterval {
 			c.logger.Warn("waiting for the schema registry", "url", server, "for", r.about, "cause", err)
@@ -146,7 +158,8 @@ func (r request) failure(status int, body []byte) error {
 	switch {
 	case status == http.StatusNotFound && own && detail.Code/100 == http.StatusNotFound:
 		return &Refusal{"the registry does not have " + r.about}
-	case r.offer != nil && own && (status == http.StatusConflict || status == http.StatusUnprocessableEntity):
+	case r.offer != nil && own && (status == http.StatusConflict || status == http.StatusUnprocessableEntity),
+		r.adds && status == http.StatusForbidden: // the user may still have the right to look it up
 		return &Refusal{fmt.Sprintf("the registry refuses %s: %s: %.1000q", r.about, answer, detail.Message)}
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return fmt.Errorf("%s; check registry.username, its password and its rights", answer)

@@ -17,13 +17,13 @@ type Record struct {
 	Key, Value []byte // nil for null
 	Headers    Headers
 	// Route is what to hash, as Java's producer hashes a key, to choose the
-	// partition: the key, or for a record without one the start of its value.
+	// partition: the key, or for a record without one a stretch of its value.
 	Route []byte
 }
 
 type entry struct {
 	key, value, headers span
-	routeLen            int
+	routeFrom, routeTo  int32
 }
 
 const entrySize = 56
@@ -37,12 +37,11 @@ type span struct {
 func (r *Records) SetHeaders(headers Headers) { r.headers = r.store(headers) }
 
 // Add appends a copy of a record.
-func (r *Records) Add(key, value []byte) { r.AddRouted(key, value, len(value)) }
+func (r *Records) Add(key, value []byte) { r.AddRouted(key, value, 0, len(value)) }
 
-// AddRouted is Add, but if the key is null only the value's first routeLen bytes
-// choose the partition.
-func (r *Records) AddRouted(key, value []byte, routeLen int) {
-	r.entries = append(r.entries, entry{r.store(key), r.store(value), r.headers, routeLen})
+// AddRouted is Add, but if the key is null only value[from:to] chooses the partition.
+func (r *Records) AddRouted(key, value []byte, from, to int) {
+	r.entries = append(r.entries, entry{r.store(key), r.store(value), r.headers, int32(from), int32(to)})
 }
 
 // Len is the number of records.
@@ -56,7 +55,7 @@ func (r *Records) At(i int) Record {
 	e := &r.entries[i]
 	record := Record{Key: r.load(e.key), Value: r.load(e.value), Headers: r.load(e.headers)}
 	if record.Route = record.Key; record.Key == nil {
-		record.Route = record.Value[:e.routeLen]
+		record.Route = record.Value[e.routeFrom:e.routeTo]
 	}
 	return record
 }

@@ -18,9 +18,8 @@ type Registry struct {
 	*embedded.Registry
 	URL string // set by Start
 
-	status, requests atomic.Int64
-	incompatible     atomic.Bool
-	login            atomic.Pointer[[2]string]
+	status, refusal, requests atomic.Int64
+	login                     atomic.Pointer[[2]string]
 }
 
 // New returns an empty registry that is not being served.
@@ -53,8 +52,8 @@ func (r *Registry) RequireLogin(username, password string) {
 	r.login.Store(&[2]string{username, password})
 }
 
-// RefuseSchemas makes every registration fail as incompatible, or stops that.
-func (r *Registry) RefuseSchemas(refuse bool) { r.incompatible.Store(refuse) }
+// RefuseSchemas makes every registration fail with an HTTP status, until it is called with 0.
+func (r *Registry) RefuseSchemas(status int) { r.refusal.Store(int64(status)) }
 
 // Requests counts the requests so far, failed ones too.
 func (r *Registry) Requests() int { return int(r.requests.Load()) }
@@ -62,13 +61,14 @@ func (r *Registry) Requests() int { return int(r.requests.Load()) }
 func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.requests.Add(1)
 	username, password, _ := request.BasicAuth()
+	refusal := int(r.refusal.Load())
 	switch status, login := int(r.status.Load()), r.login.Load(); {
 	case status != 0:
 		embedded.Fail(w, status, http.StatusText(status))
 	case login != nil && *login != [2]string{username, password}:
 		embedded.Fail(w, http.StatusUnauthorized, "Unauthorized")
-	case r.incompatible.Load() && request.Method == http.MethodPost && strings.HasSuffix(request.URL.Path, "/versions"):
-		embedded.Fail(w, http.StatusConflict, "Schema being registered is incompatible with an earlier schema")
+	case refusal != 0 && request.Method == http.MethodPost && strings.HasSuffix(request.URL.Path, "/versions"):
+		embedded.Fail(w, refusal, "The schema is incompatible with an earlier one, or this user may not write")
 	default:
 		r.Registry.ServeHTTP(w, request)
 	}

@@ -101,7 +101,7 @@ func (c *Catalog) declareMaterializedView(script *parse.Script, stmt *pg.CreateT
 		KeyFormat:   plan.Format(o.choice("key_format", format, viewKeyFormats)),
 		SkipErrors:  o.choice("on_error", "hold", viewOnError) == "skip",
 	}
-	if f, envelope := plan.Format(format), r.View.Output.Envelope; f != plan.JSON && envelope == plan.Diff || f == plan.ConnectJSON && envelope == plan.Debezium {
+	if envelope := r.View.Output.Envelope; plan.Format(format) == plan.ConnectJSON && (envelope == plan.Diff || envelope == plan.Debezium) {
 		o.note(o.values["format"].Unsupported("format '" + format + "' with envelope '" + string(envelope) + "'"))
 	}
 	r.View.Limits = RecursionLimits{
