@@ -24,8 +24,11 @@ const patience = time.Minute
 // abandoned is the goroutines that are known never to end.
 var abandoned []goleak.Option
 
-// abandonGoroutines excuses all that are running. It is for a test that is not parallel.
-func abandonGoroutines() { abandoned = append(abandoned, goleak.IgnoreCurrent()) }
+// abandonGoroutines excuses those that a test leaves behind. It must not be parallel.
+func abandonGoroutines(t *testing.T) {
+	goleak.VerifyNone(t, abandoned...)
+	t.Cleanup(func() { abandoned = append(abandoned, goleak.IgnoreCurrent()) })
+}
 
 func TestMain(m *testing.M) {
 	status := m.Run()

@@ -151,7 +151,7 @@ func TestDamagedStateFolderGivesNoWrongRow(t *testing.T) {
 }
 
 func TestFullDiskIsAClearErrorAndLosesNothing(t *testing.T) {
-	defer abandonGoroutines() // Pebble cannot be closed once a write to its log has failed
+	abandonGoroutines(t) // Pebble cannot be closed once a write to its log has failed
 	for _, memory := range []int64{0, 1} {
 		s, disk := newScenario(t), faultfs.New()
 		start := func(disk *faultfs.Disk) (*process, *state.Store) {

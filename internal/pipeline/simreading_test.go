@@ -77,7 +77,10 @@ func (p *pod) checkReading() {
 func (p *pod) mayHaveMissedTombstones() bool {
 	for at, offset := range p.reading.covered {
 		partition := p.cluster.partition(at)
-		if partition != nil && p.hasty && slices.ContainsFunc(partition.slots[min(offset, partition.end()):], func(s slot) bool { return s.compacted }) {
+		if partition == nil || !p.hasty || !p.cluster.topics[at.Topic].compacted {
+			continue
+		}
+		if offset < partition.start || slices.ContainsFunc(partition.slots[min(offset, partition.end()):], func(s slot) bool { return s.compacted }) {
 			return true
 		}
 	}
