@@ -110,10 +110,17 @@ func explainLiteral(c *Column, text []byte, err error) error {
 		return fmt.Errorf("a string in a jsonb column holds JSON text: %w", err)
 	case isMoment(kind) && bytes.HasPrefix(text, []byte("0000-00-00")):
 		return errZeroDate
-	case isNumber(kind) && kind != row.Numeric && c.Decimals != DecimalsAsText:
-		return fmt.Errorf("%w; if it is a decimal in base64, declare the column as numeric(precision, scale)", err)
+	case isNumber(kind) && isBase64(text):
+		return fmt.Errorf("%w; if it is a decimal in base64, declare the column as numeric(precision, scale), "+
+			"in a table with decimal_encoding = 'base64'", err)
 	}
 	return err
+}
+
+// isBase64 is false for digits alone, which are far more likely a number that is too large.
+func isBase64(text []byte) bool {
+	_, err := base64.StdEncoding.AppendDecode(nil, text)
+	return err == nil && len(text) > 0 && !isInteger(text)
 }
 
 func isInteger(text []byte) bool {

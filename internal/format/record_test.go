@@ -25,11 +25,6 @@ func counting(c Column, perSecond int64) Column {
 	return c
 }
 
-func asBase64(c Column) Column {
-	c.Decimals = DecimalsAsBase64
-	return c
-}
-
 func named(name string) string { return fmt.Sprintf(`"type":"int64","name":%q`, name) }
 
 func decimalOfScale(scale int) string {
@@ -152,7 +147,8 @@ func TestConversions(t *testing.T) {
 		{arrayOf(timestamp), "", "[5]", "!unit"}, {arrayOf(timestamp), items(millis), "[5]", `["1970-01-01T00:00:00.005"]`},
 
 		{counting(clock, 1e3), "", "64822000000", "!read as 'ms'"}, {counting(timestamp, 1e3), "", "1595008822123456789", "!read as 'ms'"},
-		{asBase64(big), "", `"AQ=="`, "!declare the column as numeric"}, {asBase64(float), "", `"EtaH"`, "!declare the column as numeric"},
+		{big, "", `"AQ=="`, "!declare the column as numeric"},
+		{numeric, "", `"BM4="`, "!decimal_encoding = 'base64'"}, {float, "", `"EtaH"`, "!numeric(precision, scale)"},
 		{date, named("io.debezium.time.Year"), "2021", "!a year"}, {integer, named("io.debezium.time.Year"), "2021", "2021"},
 
 		{integer, `"type":"int32","default":3`, "null", "null"}, {integer, `"type":7`, "1", "!not Kafka Connect's"},
@@ -206,6 +202,15 @@ func TestPlaceholdersInEveryForm(t *testing.T) {
 				t.Errorf("%s as %s: got %s", c.value, c.column.Type, got)
 			}
 		}
+	}
+}
+
+func TestAPathIntoAMapTakesTheSchemaOfItsValues(t *testing.T) {
+	column, reader := modified(row.Numeric, 9, 3, DecimalsAsBase64), NewJSONReader()
+	column.Path = []string{"c", "k"}
+	got := readColumn(reader, reader.Record([]Column{column}), `"type":"map","values":{`+decimalOfScale(2)+`}`, `{"k":"BM4="}`)
+	if got != "12.300" {
+		t.Errorf("got %s", got)
 	}
 }
 

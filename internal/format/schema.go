@@ -20,7 +20,8 @@ type schema struct {
 	Name       string    `json:"name"`  // of the logical type
 	Field      string    `json:"field"` // its name in the struct that it is in
 	Fields     []*schema `json:"fields"`
-	Items      *schema   `json:"items"` // of an array's elements
+	Items      *schema   `json:"items"`  // of an array's elements
+	Values     *schema   `json:"values"` // of a map's
 	Parameters struct {
 		Scale jsontext.Value `json:"scale"`
 	} `json:"parameters"`
@@ -30,6 +31,9 @@ type schema struct {
 func (s *schema) member(name string) *schema {
 	if s == nil {
 		return nil
+	}
+	if s.Values != nil {
+		return s.Values
 	}
 	var variant *schema
 	for _, field := range s.Fields {

@@ -104,6 +104,7 @@ func TestAvroTypes(t *testing.T) {
 		{`{"type":"bytes","logicalType":"decimal","scale":"1"}`, []byte{2, 7}, `0.7`},
 		{`{"type":"fixed","name":"F","size":1,"logicalType":"decimal","precision":38}`, []byte{7}, `7`},
 		{`{"type":"fixed","name":"F","size":1,"logicalType":"decimal","scale":0.5}`, []byte{7}, `"Bw=="`},
+		{`{"type":"record","name":"R","namespace":null,"doc":1,"fields":[{"name":"a","type":"int","order":"IGNORE","aliases":[""]}]}`, []byte{2}, `{"a":1}`},
 		{variable, []byte{4, 4, 4, 0xce}, `12.30`},
 		{variable, []byte{3, 2, 7}, `700`},
 		{variable, []byte{0, 0}, `!no bytes`},

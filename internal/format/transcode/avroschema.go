@@ -111,7 +111,7 @@ func parseAvro(schema *registry.Schema) (*Type, error) {
 // logicalType is a name for that attribute which the parser does not know.
 const logicalType = "viewd.logicalType"
 
-// lenient keeps from the parser what Java lets be invalid: defaults, which a writer's schema
+// lenient keeps from the parser what Java lets be invalid: attributes that reading
 // never needs, and logical types, such as the decimal of Oracle's NUMBER(5,-2).
 func lenient(schema string) (string, error) {
 	var out bytes.Buffer
@@ -122,13 +122,10 @@ func lenient(schema string) (string, error) {
 		if errors.Is(err, io.EOF) {
 			return out.String(), nil
 		}
-		in, count := from.StackIndex(from.StackDepth())
-		switch isName := in == '{' && count%2 == 1 && token.Kind() == '"'; {
+		switch in, count := from.StackIndex(from.StackDepth()); {
 		case err != nil:
-		case isName && token.String() == "default":
-			err = from.SkipValue()
-		case isName && token.String() == "logicalType":
-			err = to.WriteToken(jsontext.String(logicalType))
+		case in == '{' && count%2 == 1 && token.Kind() == '"':
+			err = copyName(token.String(), from, to)
 		default:
 			err = to.WriteToken(token)
 		}
@@ -136,6 +133,17 @@ func lenient(schema string) (string, error) {
 			return "", err
 		}
 	}
+}
+
+// copyName writes an attribute's name, or else drops its value too.
+func copyName(name string, from *jsontext.Decoder, to *jsontext.Encoder) error {
+	switch {
+	case name == "default" || name == "doc" || name == "order" || name == "aliases" || name == "namespace" && from.PeekKind() == 'n':
+		return from.SkipValue()
+	case name == "logicalType":
+		name = logicalType
+	}
+	return to.WriteToken(jsontext.String(name))
 }
 
 type avroBuilder struct {

@@ -62,6 +62,14 @@ var (
 	textForms = map[string]Reach{
 		"inet": Equated, "cidr": Equated, "macaddr": Equated, "macaddr8": Equated, "xml": Copied, "citext": Copied, "ltree": Copied,
 	}
+	// equivalents is what to declare for the types of MySQL, SQL Server and Oracle whose changelogs do not carry text.
+	equivalents = map[string]string{
+		"tinyint": "smallint", "mediumint": "integer", "year": "integer", "double": "float8", "number": "numeric, with the same modifiers",
+		"binary_float": "real", "binary_double": "float8", "smallmoney": "numeric(10,4)", "uniqueidentifier": "uuid",
+		"datetime": "timestamp(3), or timestamp(6) if it has more places", "smalldatetime": "timestamp(0)",
+		"datetime2": "timestamp(7), or with the places that it has", "datetimeoffset": "timestamptz",
+		"tinyblob": "bytea", "blob": "bytea", "mediumblob": "bytea", "longblob": "bytea", "varbinary": "bytea", "raw": "bytea",
+	}
 )
 
 // foreignType gives a stand-in for a type that Type has refused. A declaration that
@@ -79,6 +87,8 @@ func foreignType(script *parse.Script, node *pg.TypeName, refusal error) (column
 		return standingIn(opaqueText, Unread, "an array of more than one dimension", "declare it as jsonb"), nil
 	case hasFields:
 		return standingIn(row.Type{Kind: row.Interval}, Unread, "an interval with fields", "declare it as interval alone"), nil
+	case equivalents[name] != "" && scalar:
+		return standingIn(opaqueText, Unread, "the unknown type "+strconv.Quote(name), "declare it as "+equivalents[name]), nil
 	case known || misspelt || serials[name] != row.Unknown:
 		return columnType{}, refusal
 	case !scalar:
