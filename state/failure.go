@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
+	"io/fs"
+	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -22,18 +24,40 @@ type corruption struct{ error }
 
 func (c corruption) Unwrap() []error { return []error{c.error, ErrCorrupt} }
 
+// advised is an error that names the folder and the way out already.
+type advised struct{ error }
+
+func (a advised) Unwrap() error { return a.error }
+
+// isDamage goes by Pebble's words where it has no error value.
+func isDamage(err error) bool {
+	return pebble.IsCorruptionError(err) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, pebble.ErrDBNotPristine) ||
+		strings.Contains(err.Error(), "object size mismatch")
+}
+
 func (s *Store) unreadable(cause error) error {
-	if pebble.IsCorruptionError(cause) {
+	if isDamage(cause) {
 		cause = corruption{cause}
 	}
-	return fmt.Errorf("cannot read the state folder %s: %w; if it is damaged, remove it and viewd rebuilds it from the input topics", s.dir, cause)
+	return advised{fmt.Errorf("cannot read the state folder %s: %w; if it is damaged, remove it and viewd rebuilds it from the input topics", s.dir, cause)}
 }
 
 func (s *Store) unwritable(cause error) error {
-	if cause == nil {
-		return nil
+	if cause == nil || errors.As(cause, new(advised)) {
+		return cause
 	}
-	return fmt.Errorf("cannot write to the state folder %s: %w", s.dir, cause)
+	return advised{fmt.Errorf("cannot write to the state folder %s: %w; see that its disk has room and can be written, and start again", s.dir, cause)}
+}
+
+// unopenable does not advise removing a folder that may be sound.
+func (s *Store) unopenable(cause error) error {
+	switch {
+	case errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT):
+		return s.unwritable(cause)
+	case strings.Contains(cause.Error(), "unknown format major version"):
+		return fmt.Errorf("the state folder %s has a later format (%w); use the viewd that wrote it, or an empty folder", s.dir, cause)
+	}
+	return s.unreadable(cause)
 }
 
 var errClosed = errors.New("the state folder is closed")
@@ -42,7 +66,7 @@ var errClosed = errors.New("the state folder is closed")
 // gives up, as it does when a write to one of its logs fails.
 type session struct {
 	db      *pebble.DB
-	logger  *slog.Logger
+	store   *Store
 	writing sync.Mutex
 	calls   sync.WaitGroup
 	closed  bool
@@ -88,17 +112,17 @@ func (s *session) run(use func() error) error {
 }
 
 func (s *session) Infof(format string, args ...any) {
-	s.logger.Debug("pebble", "detail", fmt.Sprintf(format, args...))
+	s.store.logger.Debug("pebble", "detail", fmt.Sprintf(format, args...))
 }
 
 func (s *session) Errorf(format string, args ...any) {
-	s.logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
+	s.store.logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
 }
 
 // Fatalf must not return. It parks its goroutine, which may be one of Pebble's own, where
 // a panic would end the process.
 func (s *session) Fatalf(format string, args ...any) {
-	s.end(fmt.Errorf("the state folder failed: "+format, args...))
+	s.end(s.store.unwritable(fmt.Errorf(format, args...)))
 	s.stick.Do(func() { close(s.stuck) })
 	select {}
 }

@@ -156,7 +156,7 @@ func (s *Store) Load(budget *arrange.Budget) (Arrangements, error) {
 // fails, or the machine does, the old one or the new one is whole.
 func (s *Store) Save(position Position, arrangements Arrangements) error {
 	if err := s.save(position, arrangements); err != nil {
-		return fmt.Errorf("writing a checkpoint to %s: %w", s.dir, err)
+		return fmt.Errorf("writing a checkpoint to %s: %w", s.dir, s.unwritable(err))
 	}
 	return nil
 }

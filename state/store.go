@@ -97,7 +97,7 @@ func lockFolder(fs vfs.FS, dir string) (*Store, error) {
 }
 
 func (s *Store) start() error {
-	current := &session{logger: s.logger, ended: make(chan struct{}), stuck: make(chan struct{})}
+	current := &session{store: s, ended: make(chan struct{}), stuck: make(chan struct{})}
 	s.session.Store(current)
 	options := s.options.Clone()
 	options.Logger, options.EventListener = current, &pebble.EventListener{
@@ -115,8 +115,11 @@ func (s *Store) start() error {
 		if err = s.inspect(options.Clone()); err != nil {
 			return err
 		}
+		if err = s.removeIncoming(); err != nil {
+			return s.unwritable(err)
+		}
 		if current.db, err = pebble.Open(s.dir, options); err != nil {
-			return s.unreadable(err)
+			return s.unopenable(err)
 		}
 		return nil
 	})
@@ -134,7 +137,7 @@ func (s *Store) inspect(options *pebble.Options) error {
 	if errors.Is(err, pebble.ErrDBDoesNotExist) {
 		return nil
 	} else if err != nil {
-		return s.unreadable(err)
+		return s.unopenable(err)
 	}
 	s.manifest, err = s.readManifest(db)
 	return errors.Join(err, db.Close())

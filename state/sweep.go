@@ -66,6 +66,11 @@ func (s *Store) sweepOrphans(db *pebble.DB) error {
 		return s.unreadable(err)
 	}
 	s.catalog.start(found, s.manifest.batchIDs())
+	return s.sweep()
+}
+
+// removeIncoming comes before Pebble opens, which needs room on a disk that these tables may have filled.
+func (s *Store) removeIncoming() error {
 	fs := s.options.FS
 	names, err := fs.List(s.dir)
 	for _, name := range names {
@@ -73,10 +78,7 @@ func (s *Store) sweepOrphans(db *pebble.DB) error {
 			err = errors.Join(err, fs.Remove(fs.PathJoin(s.dir, name)))
 		}
 	}
-	if err != nil {
-		return s.unwritable(err)
-	}
-	return s.sweep()
+	return err
 }
 
 func storedIDs(db *pebble.DB) (ids []batchID, err error) {
