@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -106,8 +107,8 @@ func (r *run) run(stop context.Context) error {
 	if failure := r.writer.finish(); failure != nil {
 		return failure
 	}
-	if err == nil && stop.Err() == nil {
-		return context.Cause(ctx)
+	if (err == nil || errors.Is(err, context.Canceled)) && stop.Err() == nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	return err
 }
@@ -163,7 +164,7 @@ func (r *run) gather(ctx context.Context) error {
 		}
 		waiting, cancel := context.WithTimeout(ctx, wait)
 		fetch, err := r.reader.Next(waiting)
-		timedOut := waiting.Err() != nil
+		timedOut := waiting.Err() != nil && errors.Is(err, waiting.Err()) // a failure may come just as the wait ends
 		cancel()
 		switch {
 		case err == nil:

@@ -142,29 +142,34 @@ func (f *freshness) check(chunks []topic.Chunk) error {
 	return nil
 }
 
-// checkedLog shows each fetch of its readers to check, whose error takes the fetch's place.
+// checkedLog shows each fetch of its readers to check, whose error takes the place of that
+// fetch and of all later ones.
 type checkedLog struct {
 	topic.Log
 	check func([]topic.Chunk) error
 }
 
 func (l checkedLog) Read(from topic.Offsets) topic.Reader {
-	return checkedReader{l.Log.Read(from), l.check}
+	return &checkedReader{Reader: l.Log.Read(from), check: l.check}
 }
 
 type checkedReader struct {
 	topic.Reader
-	check func([]topic.Chunk) error
+	check   func([]topic.Chunk) error
+	refusal error
 }
 
-func (r checkedReader) Next(ctx context.Context) (topic.Fetch, error) {
+func (r *checkedReader) Next(ctx context.Context) (topic.Fetch, error) {
+	if r.refusal != nil {
+		return topic.Fetch{}, r.refusal
+	}
 	fetch, err := r.Reader.Next(ctx)
 	if err != nil {
 		return fetch, err
 	}
-	if err := r.check(fetch.Chunks); err != nil {
+	if r.refusal = r.check(fetch.Chunks); r.refusal != nil {
 		fetch.Release()
-		return topic.Fetch{}, err
+		return topic.Fetch{}, r.refusal
 	}
 	return fetch, nil
 }

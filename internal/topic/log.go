@@ -83,7 +83,7 @@ type Log interface {
 // Reader reads many partitions, a bounded distance ahead of its caller.
 type Reader interface {
 	// Next waits until some partition has advanced. When ctx ends first it returns
-	// ctx's error and loses nothing, so a deadline is a way to poll.
+	// ctx's error and loses nothing, so a deadline is a way to poll. Any other error lasts.
 	Next(ctx context.Context) (Fetch, error)
 	// Close stops reading, and returns once nothing of the Reader's still runs.
 	Close()
