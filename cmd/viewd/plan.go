@@ -49,7 +49,7 @@ PATH is a viewd.yaml, or a folder that holds one.`,
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
-	command.Flags().BoolVar(&noState, "no-state", false, "plan for a start with no checkpoint, as after a lost disk")
+	command.Flags().BoolVar(&noState, "no-state", false, "plan for a start with no checkpoint, local or remote")
 	return command
 }
 

@@ -44,6 +44,10 @@ func (p *Publisher) Observe(message *topic.Message) error {
 	return err
 }
 
+// SortObserved puts what was observed in a batch, which the budget counts and can spill.
+// Until then part of it lies outside, for each view.
+func (p *Publisher) SortObserved() { p.observed.batches() }
+
 // Reconciling reports whether observed records have yet to be set against what is owed.
 func (p *Publisher) Reconciling() bool { return !p.observed.empty() }
 

@@ -97,7 +97,7 @@ func (p *Publisher) Accrue(epoch uint64) {
 	if !p.accrued {
 		p.accrued, p.whole = true, p.whole || p.beganEmpty()
 	}
-	if p.observed.batches(); p.whole {
+	if p.SortObserved(); p.whole {
 		return
 	}
 	for worker, owed := range p.owed {

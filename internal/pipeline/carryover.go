@@ -49,7 +49,7 @@ func (s *survey) decideCarryOver(e *engine, from saved, distrusted distrust) *ca
 	for _, positions := range [...]map[string]state.TopicPosition{from.Inputs, from.Outputs} {
 		for name, position := range positions {
 			if _, inPlan := at[name]; inPlan && !at.reaches(name, position.ID, position.Next) {
-				c.distrusted[name] = "it was recreated"
+				c.distrusted[name] = "it was deleted or recreated"
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -101,19 +102,39 @@ func (p *progress) isReset(epoch uint64) bool {
 		slices.ContainsFunc(slices.Collect(maps.Values(p.Outputs)), func(entry outputProgress) bool { return entry.Reset == epoch })
 }
 
-// checkEditsEarly refuses, before it fences anybody, an edit that even the running process's
-// checkpoint could not serve. A start that has a checkpoint of its own goes by that instead.
-func (r *run) checkEditsEarly() error {
+// foresee refuses, before it fences anybody, a start that is sure to be refused afterwards.
+// The process that it would fence may have the only checkpoint.
+func (r *run) foresee(ctx context.Context) error {
+	if r.committed.Epoch == 0 {
+		return nil
+	}
+	if err := r.foreseeLosses(); err != nil {
+		return err
+	}
+	for _, view := range r.planned.Views {
+		if _, written := r.committed.Outputs[view.Topic]; written {
+			continue
+		}
+		if refusal, err := r.checkRecords(ctx, r.options.Log, view); refusal != nil || err != nil {
+			return cmp.Or(refusal, err)
+		}
+	}
+	return nil
+}
+
+// foreseeLosses is for a start with no checkpoint of its own. The best that a remote can
+// have for it is the running process's.
+func (r *run) foreseeLosses() error {
 	if r.options.Store != nil {
 		if _, found := r.options.Store.Position(); found {
 			return nil
 		}
 	}
-	if r.committed.Epoch == 0 {
-		return nil
-	}
 	_, c := r.rehearse(r.presumedCheckpoint())
-	return r.checkEdits(c)
+	if err := r.checkEdits(c); err != nil || r.options.Remote != nil {
+		return err
+	}
+	return joinLosses(r.lostHistory(new(state.Position)))
 }
 
 // only returns the survey of part of the plan, whose refusals are then that part's.

@@ -62,3 +62,19 @@ func TestEpochsShrinkWithTheMemory(t *testing.T) {
 		}
 	}
 }
+
+// Each view may keep a share of the budget unsorted, so many views together could exceed it.
+func TestWhatAStartReadsOfEachOutputIsCounted(t *testing.T) {
+	const count, width = 8, 1 << 10
+	s := newScenario(t)
+	for id := range count {
+		s.put("a", fmt.Sprintf(`{"id":%d,"n":1,"pad":%q}`, id, strings.Repeat("x", width)))
+	}
+	wantNoError(t, s.run(wideSQL, nil))
+	p := s.pipeline(wideSQL, statetest.Open(t, nil))
+	p.options.Memory = 1 << 30
+	r, err := p.start(t.Context())
+	if wantNoError(t, err); r.engine.size() < count*width {
+		t.Errorf("the budget counts %d bytes, having read %d", r.engine.size(), count*width)
+	}
+}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -59,6 +60,7 @@ func (r *run) carry(ctx context.Context, c *carryOver, arrangements state.Arrang
 		if err := r.backfill(ctx, c, missing); err != nil {
 			return err
 		}
+		r.engine.budget.Enforce() // to count what the backfill has handed over
 	}
 	r.engine.flow.Resume()
 	for _, o := range r.engine.outputs {
@@ -72,7 +74,7 @@ func (r *run) carry(ctx context.Context, c *carryOver, arrangements state.Arrang
 func (r *run) logRebuilds(c *carryOver) {
 	for _, o := range r.engine.outputs {
 		if view := r.viewOutlook(c, o); view.Action != Keep {
-			r.options.Logger.Info("building a view", "view", view.Name, "reason", view.Why, "from_state", view.FromState, "from_topics", view.FromTopics)
+			r.options.Logger.Info("building a view", "view", view.Name, "reason", cmp.Or(view.Why, "it is new"), "from_state", view.FromState, "from_topics", view.FromTopics)
 		}
 	}
 }

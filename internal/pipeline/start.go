@@ -82,7 +82,7 @@ func (r *run) claim(ctx context.Context) error {
 	if err := r.takeSurvey(ctx, false); err != nil {
 		return err
 	}
-	if err := r.checkEditsEarly(); err != nil {
+	if err := r.foresee(ctx); err != nil {
 		return err
 	}
 	destinations, err := r.registerSchemas(ctx)
@@ -177,6 +177,8 @@ func (r *run) observeOutputs(ctx context.Context, checkpoint *state.Position, de
 		if err := r.observeOutput(ctx, o); err != nil {
 			return err
 		}
+		o.SortObserved()
+		r.engine.budget.Enforce()
 	}
 	return nil
 }
