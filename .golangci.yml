@@ -126,7 +126,7 @@ linters:
         pipeline:
           files: ["${base-path}/internal/pipeline/**", "!$test"]
           <<: *only-lower-rows
-          allow: [viewd/internal/pipeline, viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest,
+          allow: [viewd/internal/pipeline, viewd/internal/statefs, viewd/internal/dataflow, viewd/views, viewd/reduce, viewd/walk, viewd/ingest,
             viewd/internal/emit, viewd/state, viewd/internal/kafkaio, viewd/internal/broker, viewd/arrange,
             viewd/internal/plan, viewd/internal/expr, viewd/internal/format, viewd/internal/replayio,
             viewd/internal/row, viewd/internal/lattice, viewd/internal/topic, viewd/internal/invariants, viewd/internal/workers,

@@ -147,23 +147,23 @@ func (s *simulation) accept(loss Loss) {
 	a, name := s.auditor, loss.Topic
 	t, l := s.cluster.topics[name], a.inputs[name]
 	var kind string
-	var real bool
+	var genuine bool
 	switch {
 	case strings.Contains(loss.Cause, "recreated"):
-		kind, real = "recreated", l == nil || l.of != t
+		kind, genuine = "recreated", l == nil || l.of != t
 		delete(a.inputs, name)
 	case strings.Contains(loss.Cause, "partitions"):
-		kind, real = "partitions", keyedInput(name) && l != nil && len(l.first) < len(t.partitions)
+		kind, genuine = "partitions", keyedInput(name) && l != nil && len(l.first) < len(t.partitions)
 		l = &ledger{of: t}
 		for _, partition := range t.partitions {
 			l.first, l.next = append(l.first, partition.end()), append(l.next, partition.end())
 		}
 		a.inputs[name] = l
 	default:
-		kind, real = "retention", slices.ContainsFunc(t.partitions, func(p *memPartition) bool { return p.start > 0 }) && (!t.compacted || t.alsoDeletes)
+		kind, genuine = "retention", slices.ContainsFunc(t.partitions, func(p *memPartition) bool { return p.start > 0 }) && (!t.compacted || t.alsoDeletes)
 		a.accepted[name] = true
 	}
-	if !real {
+	if !genuine {
 		s.failf("there was no such loss: %s", loss.Cause)
 	}
 	s.fault("remedy: reset "+kind, name)

@@ -61,7 +61,7 @@ func (s *simulation) newPod() *pod {
 }
 
 // launch starts a pod on a disk, with settings of its own.
-func (s *simulation) launch(disk *faultfs.Disk) *pod {
+func (s *simulation) launch(disk *faultfs.Disk) {
 	p := s.newPod()
 	p.edition, p.views, p.planned, p.disk = s.edition, s.edition.views(), s.compile(s.edition.sql()), disk
 	p.skew = -s.upTo(s.maxSkew)
@@ -83,7 +83,6 @@ func (s *simulation) launch(disk *faultfs.Disk) *pod {
 		time.Sleep(p.latency("boot"))
 		p.err = p.run(ctx)
 	}()
-	return p
 }
 
 func (p *pod) tune(pipeline *Pipeline) {

@@ -17,26 +17,18 @@ import (
 	"time"
 
 	"viewd/internal/blob/blobtest"
-	"viewd/internal/invariants"
 	"viewd/internal/plan"
 	"viewd/internal/statefs/faultfs"
 )
 
 var (
-	seeds        = flag.Int("seeds", defaultSeeds(), "how many histories to simulate")
+	seeds        = flag.Int("seeds", everyFaultWithin, "how many histories to simulate")
 	firstSeed    = flag.Uint64("seed", 0, "the first of them")
 	mostFailures = flag.Int("failures", 1, "how many of them may fail before the rest are skipped")
 )
 
 // everyFaultWithin is a number of seeds that is sure to have every fault and every remedy.
 const everyFaultWithin = 300
-
-func defaultSeeds() int {
-	if invariants.Enabled { // and so is the race detector, which is ten times slower
-		return 25
-	}
-	return everyFaultWithin
-}
 
 // The real pipeline runs over a log, disks and a bucket that fail, on a virtual clock, and
 // every commit is held to the four promises. A seed decides all that happens.
@@ -125,12 +117,13 @@ type simulation struct {
 // onVirtualTime runs a test in a bubble. Pebble pools objects with channels, which may not
 // cross its edge, and it takes two collections to empty a pool.
 func onVirtualTime(t *testing.T, test func(*testing.T)) {
+	if raceDetector {
+		t.Skip("the simulation's own goroutines are ordered by the virtual clock, which the race detector cannot see")
+	}
 	emptyPools := func() { runtime.GC(); runtime.GC() }
 	emptyPools()
 	defer emptyPools()
-	if !invariants.Enabled { // the clock lets little run at once, so more threads would only spin
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // the clock lets little run at once, so more threads would only spin
 	synctest.Test(t, test)
 }
 
