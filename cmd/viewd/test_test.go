@@ -82,10 +82,11 @@ func TestFixtureThatCannotBeReplayedFailsAndIsNotUpdated(t *testing.T) {
 
 func TestMistakesInFixtures(t *testing.T) {
 	for want, files := range map[string]map[string]string{
-		"no fixtures":                       nil,
-		"viewd test --update writes it":     {"a.in.jsonl": oneRow},
-		`has no "b.in.jsonl"`:               {"a.in.jsonl": oneRow, "a.out.jsonl": oneRowOutput, "b.out.jsonl": oneRowOutput},
-		"a.out.jsonl:3:1: malformed JSON a": {"a.in.jsonl": oneRow, "a.out.jsonl": oneRowOutput + "{"},
+		"no fixtures":                                       nil,
+		"viewd test --update writes it":                     {"a.in.jsonl": oneRow},
+		`has no "b.in.jsonl"`:                               {"a.in.jsonl": oneRow, "a.out.jsonl": oneRowOutput, "b.out.jsonl": oneRowOutput},
+		"a.out.jsonl:3:1: malformed JSON a":                 {"a.in.jsonl": oneRow, "a.out.jsonl": oneRowOutput + `{"topic`},
+		"a.out.jsonl:3:1: expected a JSON object on a line": {"a.in.jsonl": oneRow, "a.out.jsonl": oneRowOutput + "{"},
 	} {
 		withFixtures(t, files)
 		equal(t, viewd(t, "test", ".").exits(exitMistake, want).stdout.String(), "")
