@@ -43,6 +43,9 @@ func (p *pod) noteClaim() {
 
 func (p *pod) noteFetch(chunks []topic.Chunk) {
 	r := &p.reading
+	if r.lowest == nil {
+		return // a start looks at a new view's topic before its first claim
+	}
 	for _, chunk := range chunks {
 		if len(chunk.Messages) == 0 || chunk.Topic == modelProgress {
 			continue
