@@ -211,8 +211,9 @@ func (b *Builder) Finish() *Batch {
 }
 
 func (b *Batch) assertConsolidated() {
-	c := cursor{batch: b}
-	c.start()
+	c := cursor{batch: b, caching: cacheNever} // a check must leave memory as it was
+	c.load(0)
+	c.next()
 	for c.valid {
 		previous := c
 		if c.diff == 0 || !b.since.LessEqual(c.time) {

@@ -52,7 +52,9 @@ func (s *simulation) trim() {
 			start--
 		}
 		s.fault("retention", name, start)
-		partition.start = start
+		if partition.start = start; !holdsForeignRecord(t) {
+			delete(s.auditor.invaded, name)
+		}
 	})
 }
 
@@ -67,7 +69,7 @@ func (s *simulation) meddleWithOutput() {
 		switch partition := pick(s.rng, t.partitions...); s.rng.IntN(7) {
 		case 0, 1:
 			s.fault("someone else writes", name)
-			partition.add(message(`{"theirs":1}`, `{"row":{},"diff":1}`), false)
+			partition.add(message(foreignKey, `{"row":{},"diff":1}`), false)
 			if _, known := s.auditor.invaded[name]; !known {
 				s.auditor.invaded[name] = s.cluster.claims
 			}
@@ -190,4 +192,12 @@ func (s *simulation) reshape() {
 	if err := p.Run(context.Background()); err == nil || !strings.Contains(err.Error(), "a new topic") || log.claim > 0 {
 		s.failf("a plan that reshapes %s made claim %d, and ended with %v", view.name, log.claim, err)
 	}
+}
+
+const foreignKey = `{"theirs":1}`
+
+func holdsForeignRecord(t *memTopic) bool {
+	return slices.ContainsFunc(t.partitions, func(p *memPartition) bool {
+		return slices.ContainsFunc(p.slots[p.start:], func(s slot) bool { return s.message != nil && string(s.message.Key) == foreignKey })
+	})
 }
