@@ -26,7 +26,7 @@ linter:
 race:
 	go test -race -tags invariants ./...
 
-# Needs Java 17, Maven, kcat and PostgreSQL's server programs.
+# Needs Java 17, Maven, kcat, micromamba and PostgreSQL's server programs.
 integration:
 	scripts/integration
 
