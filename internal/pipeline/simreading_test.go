@@ -12,6 +12,7 @@ import (
 type reading struct {
 	// covered is where a checkpoint that must be used leaves off.
 	covered topic.Offsets
+	commit  uint64 // of that checkpoint
 	// lowest and next are the first message that was delivered, and the offset after the last.
 	lowest, next topic.Offsets
 	twice        []topic.Partition
@@ -38,7 +39,24 @@ func (p *pod) noteClaim() {
 			}
 		}
 	}
-	p.reading.covered = covered
+	p.reading.covered, p.reading.commit = covered, position.Commit
+}
+
+// noteRestore allows for a newer checkpoint from the remote. It may cover less of an output:
+// a view that has been held ever since a disk was lost owes from its topic's beginning.
+func (p *pod) noteRestore() {
+	r := &p.reading
+	if len(r.covered) == 0 || len(r.lowest) > 0 {
+		return
+	}
+	if position, _ := p.store.Position(); position.Commit > r.commit {
+		for name, at := range position.Outputs {
+			for i, offset := range at.Next {
+				partition := topic.Partition{Topic: name, Index: int32(i)}
+				r.covered[partition] = min(r.covered[partition], offset)
+			}
+		}
+	}
 }
 
 func (p *pod) noteFetch(chunks []topic.Chunk) {
@@ -46,6 +64,7 @@ func (p *pod) noteFetch(chunks []topic.Chunk) {
 	if r.lowest == nil {
 		return // a start looks at a new view's topic before its first claim
 	}
+	p.noteRestore()
 	for _, chunk := range chunks {
 		if len(chunk.Messages) == 0 || chunk.Topic == modelProgress {
 			continue
