@@ -23,8 +23,9 @@ linter:
 	@[ "$$($(GOLANGCI_LINT) version --short 2>/dev/null)" = $(GOLANGCI_LINT_VERSION) ] || \
 		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
+# Leaves out the packages that start no goroutines, whose tests would only run ten times slower.
 race:
-	go test -race -tags invariants ./...
+	go test -race -tags invariants $$(go list ./... | grep -vE '^viewd/(bench|views|internal/(expr|format|oracle|row))')
 
 # Needs Java 17, Maven, kcat, micromamba and PostgreSQL's server programs.
 integration:

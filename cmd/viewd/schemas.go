@@ -87,8 +87,11 @@ func (a *app) embedRegistry(ctx context.Context, project *views.Project, path, l
 	if err != nil {
 		return "", nil, fmt.Errorf("%w; choose another address with --registry-listen", err)
 	}
-	server, served := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}, make(chan error)
-	go func() { served <- server.Serve(listener) }()
+	server, served := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}, make(chan struct{})
+	go func() {
+		defer close(served)
+		_ = server.Serve(listener) // clients report a registry that is gone
+	}()
 	url := "http://" + listener.Addr().String()
 	project.Config.Registry.URLs = []string{url}
 	return fmt.Sprintf("The schema registry is at %s. It starts with what %s holds.\n", url, escape(string(schemaFolder(path)))), func() {

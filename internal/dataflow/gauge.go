@@ -7,6 +7,7 @@ import (
 	"viewd/arrange"
 	"viewd/internal/format"
 	"viewd/internal/plan"
+	"viewd/internal/plan/viewformat"
 	"viewd/internal/row"
 )
 
@@ -29,7 +30,7 @@ type gauge struct {
 
 func newGauge(view *plan.View) *gauge {
 	key, value := view.Stored()
-	g := &gauge{view: view, keyEncoder: format.KeyEncoder(view), rowEncoder: format.RowEncoder(view), keyFields: len(key), copies: 1}
+	g := &gauge{view: view, keyEncoder: viewformat.KeyEncoder(view), rowEncoder: viewformat.RowEncoder(view), keyFields: len(key), copies: 1}
 	if view.Envelope == plan.Debezium {
 		g.copies = 2
 	}

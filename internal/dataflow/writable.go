@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"viewd/internal/format"
 	"viewd/internal/plan"
+	"viewd/internal/plan/viewformat"
 	"viewd/internal/row"
 )
 
@@ -20,7 +20,7 @@ func (b *builder) writable(planned *plan.View, stored *stream) *stream {
 
 // writableAs checks the first fields of each stored row, which are these columns.
 func (b *builder) writableAs(f plan.Format, planned *plan.View, columns []int, stored *stream) *stream {
-	checkValue := format.Checker(f)
+	checkValue := viewformat.Checker(f)
 	if checkValue == nil {
 		return stored
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/twmb/avro"
 
-	"viewd/internal/format"
 	"viewd/internal/plan"
+	"viewd/internal/plan/viewformat"
 	"viewd/internal/row"
 	"viewd/internal/row/rowtest"
 	"viewd/views"
@@ -30,12 +30,12 @@ func TestAvroHasItsGoldenBytes(t *testing.T) {
 		r.apply()
 		got, kind := r.flow.Views()[0].SomeError(), r.view.Columns[0].Type.Kind
 		for _, record := range r.publish() {
-			schema := strings.TrimPrefix(format.AvroKeySchema(r.view), `{"type":"record","name":"Key","namespace":"viewd","fields":[{"name":"k","type":["null",`)
+			schema := strings.TrimPrefix(viewformat.AvroKeySchema(r.view), `{"type":"record","name":"Key","namespace":"viewd","fields":[{"name":"k","type":["null",`)
 			got = strings.TrimSuffix(schema, `],"default":null}]}`) + "\t" + strings.TrimPrefix(hex.EncodeToString(record.Key), "0000000000")
 			if _, ok := newKeyReader(r.view).read(record.Key); !ok {
 				t.Errorf("%s: the key cannot be read back", value)
 			}
-			events := eventsOf(format.RowEncoder(r.view))
+			events := eventsOf(viewformat.RowEncoder(r.view))
 			if after, err := events.rowAfter(events.append(nil, record.Key, record.Value)); err != nil || !bytes.Equal(after, record.Value) {
 				t.Errorf("%s: an event gives back %x, %v", value, after, err)
 			}
@@ -56,7 +56,7 @@ func TestAvroDiffsAreOfTheirSchemaAndRoutedByTheirRow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	encoder, schema := format.RowEncoder(view), avro.MustParse(format.AvroValueSchema(view))
+	encoder, schema := viewformat.RowEncoder(view), avro.MustParse(viewformat.AvroValueSchema(view))
 	for _, diff := range []int64{1, -1000} {
 		message, from, to := diffsOf(encoder).write(nil, encoder.Append(nil, []row.Datum{row.AppendInt(nil, 7)}), diff)
 		var got struct {
@@ -88,7 +88,7 @@ func TestAvroNamesAreMadeLegalUnlessTheyClash(t *testing.T) {
 	const want = `{"type":"record","name":"Envelope","namespace":"my_shop._._2x","fields":[{"name":"before","type":["null",` +
 		`{"type":"record","name":"Value","namespace":"my_shop._._2x","fields":[{"name":"_1st_gr__e","type":["null","int"],"default":null}]}` +
 		`],"default":null},{"name":"after","type":["null","Value"],"default":null},{"name":"op","type":"string"}]}`
-	if got := format.AvroValueSchema(view); got != want {
+	if got := viewformat.AvroValueSchema(view); got != want {
 		t.Errorf("got %s", got)
 	}
 	for options, clash := range map[string]bool{"format = 'avro'": true, `key_format = 'avro', key = 'a_b, "a b"'`: true, "key_format = 'avro', key = 'a_b'": false} {
@@ -109,7 +109,7 @@ func FuzzPublished(f *testing.F) {
 	f.Add([]byte(`{"before":{"a":"}\""},"after":{"a":{}},"op":"u"}`))
 	f.Add([]byte(`{"row":{"a":1},"diff":-1}`))
 	f.Fuzz(func(t *testing.T, value []byte) {
-		for _, diffs := range []diffs{jsonDiffs{}, diffsOf(format.RowEncoder(view))} {
+		for _, diffs := range []diffs{jsonDiffs{}, diffsOf(viewformat.RowEncoder(view))} {
 			if row, diff, err := diffs.read(value); err == nil {
 				row = bytes.Clone(row)
 				message, _, _ := diffs.write(nil, row, diff)
@@ -118,7 +118,7 @@ func FuzzPublished(f *testing.F) {
 				}
 			}
 		}
-		for _, events := range []events{jsonEvents{}, eventsOf(format.RowEncoder(view))} {
+		for _, events := range []events{jsonEvents{}, eventsOf(viewformat.RowEncoder(view))} {
 			after, err := events.rowAfter(value)
 			if err != nil || after == nil || bytes.Equal(after, value) {
 				continue
@@ -147,7 +147,7 @@ func FuzzPublishedKey(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, key []byte) {
 		for _, reader := range readers {
-			if stored, ok := reader.read(key); ok && !bytes.Equal(format.KeyEncoder(reader.rows.view).Append(nil, row.Split(nil, stored)), key) {
+			if stored, ok := reader.read(key); ok && !bytes.Equal(viewformat.KeyEncoder(reader.rows.view).Append(nil, row.Split(nil, stored)), key) {
 				t.Errorf("%q is read as %q, which is written otherwise", key, stored)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"viewd/internal/expr"
 	"viewd/internal/format"
 	"viewd/internal/plan"
+	"viewd/internal/plan/viewformat"
 	"viewd/internal/row"
 )
 
@@ -84,7 +85,7 @@ func (r *keyReader) appendField(appendDatum func(dst []byte) ([]byte, error)) bo
 // writable reports whether the key's encoder may be given the stored key.
 func (r *keyReader) writable() bool {
 	keyFormat, rest := r.rows.view.KeyFormat, r.stored
-	check := format.Checker(keyFormat)
+	check := viewformat.Checker(keyFormat)
 	for _, t := range r.types {
 		var d row.Datum
 		if d, rest = row.Next(rest); keyFormat == plan.Text && d == nil || check != nil && check(t, d) != nil {

@@ -6,17 +6,18 @@ import (
 
 	"viewd/internal/format"
 	"viewd/internal/plan"
+	"viewd/internal/plan/viewformat"
 	"viewd/internal/row"
 )
 
 // KeyText spells a view's message key for people.
 func KeyText(view *plan.View, key []byte) string {
-	return legible(format.KeyEncoder(view), view.KeyColumns(), key)
+	return legible(viewformat.KeyEncoder(view), view.KeyColumns(), key)
 }
 
 // RowText spells a view's encoded row for people.
 func RowText(view *plan.View, encoded []byte) string {
-	return legible(format.RowEncoder(view), view.Columns, encoded)
+	return legible(viewformat.RowEncoder(view), view.Columns, encoded)
 }
 
 // legible leaves text as it is, but for the schema that every Connect message of the view

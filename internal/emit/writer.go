@@ -5,6 +5,7 @@ import (
 
 	"viewd/internal/format"
 	"viewd/internal/plan"
+	"viewd/internal/plan/viewformat"
 	"viewd/internal/row"
 	"viewd/internal/topic"
 )
@@ -33,7 +34,7 @@ type writer struct {
 
 func newWriter(view *plan.View) *writer {
 	key, value := view.Stored()
-	w := &writer{view: view, replaces: view.Envelope.Keyed(), keyEncoder: format.KeyEncoder(view), rowEncoder: format.RowEncoder(view)}
+	w := &writer{view: view, replaces: view.Envelope.Keyed(), keyEncoder: viewformat.KeyEncoder(view), rowEncoder: viewformat.RowEncoder(view)}
 	w.key = []byte{} // so that an empty text key is not null
 	w.events, w.diffs = eventsOf(w.rowEncoder), diffsOf(w.rowEncoder)
 	for column := range view.Columns {

@@ -4,34 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"viewd/internal/plan"
 	"viewd/internal/row"
 )
-
-// AvroKeySchema is the schema of a view's keys. It names neither view nor topic, so that
-// keys of the same columns get one id, and so equal bytes, in all topics: joins need that.
-// A registry tells schemas apart by their text, so this must never change.
-func AvroKeySchema(view *plan.View) string { return avroRecord("Key", "viewd", view.KeyColumns()) }
-
-// AvroValueSchema is the schema of a view's values.
-func AvroValueSchema(view *plan.View) string {
-	parts := strings.Split(view.Topic, ".")
-	for i, part := range parts {
-		parts[i] = AvroName(part)
-	}
-	namespace := strings.Join(parts, ".")
-	value := avroRecord("Value", namespace, view.Columns)
-	envelope := `{"type":"record","name":"Envelope","namespace":"` + namespace + `","fields":[`
-	switch view.Envelope {
-	case plan.Debezium:
-		return envelope + `{"name":"before","type":["null",` + value + `],"default":null},` +
-			`{"name":"after","type":["null","Value"],"default":null},{"name":"op","type":"string"}]}`
-	case plan.Diff:
-		return envelope + `{"name":"diff","type":"long"},{"name":"row","type":` + value + `}]}`
-	default:
-		return value
-	}
-}
 
 // AvroName makes a name legal in Avro, which has only ASCII letters, digits after the
 // first character, and underscores.
@@ -47,9 +21,9 @@ func AvroName(name string) string {
 	}, name)
 }
 
-// avroRecord makes every field nullable with a default, so that a column can be added or
-// dropped under any compatibility setting, and a key's bytes do not depend on what the planner can prove.
-func avroRecord(name, namespace string, columns []row.Column) string {
+// AvroRecord declares a record. It makes every field nullable with a default, so that a column can be
+// added or dropped under any compatibility setting, and a key's bytes do not depend on what the planner can prove.
+func AvroRecord(name, namespace string, columns []row.Column) string {
 	fields := make([]string, len(columns))
 	for i, column := range columns {
 		fields[i] = `{"name":"` + AvroName(column.Name) + `","type":` + avroNullable(column.Type) + `,"default":null}`

@@ -31,9 +31,10 @@ var (
 
 // appendMoment converts a count since 1970 for a date or timestamp column.
 func appendMoment(dst []byte, c *recordColumn, number []byte) ([]byte, error) {
-	if c.encoding.meaning == duration {
+	switch c.encoding.meaning {
+	case duration:
 		return dst, errDuration
-	} else if c.encoding.meaning == year {
+	case year:
 		return dst, errYear
 	}
 	count, err := wholeNumber(number)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"viewd/internal/format"
 	"viewd/internal/plan"
+	"viewd/internal/plan/viewformat"
 	"viewd/internal/registry"
 )
 
@@ -33,10 +33,10 @@ func (p *Pipeline) registerSchemas(ctx context.Context) ([]plan.Destination, err
 	for i, view := range p.options.Plan.Views {
 		var err error
 		if view.KeyFormat == plan.Avro && view.Keyed {
-			destinations[i].KeySchema, err = p.register(ctx, view, "key", format.AvroKeySchema(view))
+			destinations[i].KeySchema, err = p.register(ctx, view, "key", viewformat.AvroKeySchema(view))
 		}
 		if view.Format == plan.Avro && err == nil {
-			destinations[i].ValueSchema, err = p.register(ctx, view, "value", format.AvroValueSchema(view))
+			destinations[i].ValueSchema, err = p.register(ctx, view, "value", viewformat.AvroValueSchema(view))
 		}
 		if err != nil {
 			return nil, err
@@ -95,7 +95,7 @@ type avroShape struct {
 func avroShapeOf(view *plan.View) avroShape {
 	shape := avroShape{KeyID: view.Destination.KeySchema, ValueID: view.Destination.ValueSchema}
 	if view.Format == plan.Avro {
-		shape.ValueHash = strconv.FormatUint(xxh3.HashString(format.AvroValueSchema(view)), 16)
+		shape.ValueHash = strconv.FormatUint(xxh3.HashString(viewformat.AvroValueSchema(view)), 16)
 	}
 	return shape
 }

@@ -9,6 +9,7 @@ import (
 
 	"viewd/internal/format"
 	"viewd/internal/plan"
+	"viewd/internal/plan/viewformat"
 	"viewd/internal/topic"
 )
 
@@ -76,7 +77,7 @@ func shapeOf(view *plan.View) outputProgress {
 		}
 	}
 	if view.KeyFormat == plan.Avro && view.Keyed {
-		o.KeySchemas = []string{format.AvroKeySchema(view)}
+		o.KeySchemas = []string{viewformat.AvroKeySchema(view)}
 	}
 	return o
 }

@@ -198,7 +198,7 @@ func TestAFolderGivesBackWhatFilledIt(t *testing.T) {
 
 func TestSchemaFilesAsPeopleSaveThem(t *testing.T) {
 	dir := t.TempDir()
-	for text, want := range map[string]string{"\ufeffa\r\nb\rc": "a\nb\nc", " \n": "is empty", "\xff\xfea\x00": "not UTF-8"} {
+	for text, want := range map[string]string{"\ufeffa\r\nb\rc": "a\nb\nc", "\t\n": "is empty", "\xff\xfea\x00": "not UTF-8"} {
 		write(t, dir, "1.proto", text)
 		if got, err := registry.Folder(dir).Schema(t.Context(), registry.Number(1)); err == nil {
 			same(t, got.Text, want)

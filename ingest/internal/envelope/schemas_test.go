@@ -124,7 +124,7 @@ func TestDebeziumInAvro(t *testing.T) {
 		return orders(fmt.Sprintf(`{"before":%s,"after":%s,"source":{"table":"orders","lsn":1},"op":%q}`, sides["before"], sides["after"], op))
 	}
 	const unchanged = "__debezium_unavailable_value"
-	unchangedDays := strings.ReplaceAll(fmt.Sprint([]byte(unchanged)), " ", ",")
+	unchangedDays := strings.ReplaceAll(fmt.Sprintf("%d", []byte(unchanged)), " ", ",")
 	runOn(t, s.decoder(t, `(id int PRIMARY KEY, body text, blob bytea, days date[], total numeric, at timestamp(3), must bigint NOT NULL)
 		WITH (format = 'avro', envelope = 'debezium', source_table = 'orders')`, "body, blob, days, total, at"),
 		step{key(`{"id":1}`), change("c", "after", "a", "[1]", `{"long":1}`), `put [1] ["a" "\\x61" ["1970-01-02"] 12.30 "1970-01-01T00:00:00.002"]`},

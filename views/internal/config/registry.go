@@ -74,7 +74,7 @@ func hideSources(err error) error {
 			_ = hideSources(each)
 		}
 	} else if mistake, ok := errors.AsType[*source.Mistake](err); ok {
-		withoutSource(mistake)
+		_ = withoutSource(mistake) // it changes it in place
 	}
 	return err
 }
