@@ -23,7 +23,7 @@ linter:
 	@[ "$$($(GOLANGCI_LINT) version --short 2>/dev/null)" = $(GOLANGCI_LINT_VERSION) ] || \
 		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
-# Leaves out the packages that start no goroutines, whose tests would only run ten times slower.
+# Leaves out the benchmarks, and the packages that compute on one goroutine, whose tests would only run slower.
 race:
 	go test -race -tags invariants $$(go list ./... | grep -vE '^viewd/(bench|views|internal/(expr|format|oracle|row))')
 

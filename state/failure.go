@@ -153,7 +153,7 @@ func (s *session) close() error {
 	case <-s.ended:
 	}
 	select {
-	case _ = <-done: //nolint:staticcheck // the failure that ended the store is the one to report
+	case <-done: //nolint:errcheck // the failure that ended the store is the one to report
 	case <-s.stuck:
 	case <-time.After(patience):
 	}

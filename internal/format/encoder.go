@@ -2,6 +2,11 @@ package format
 
 import "viewd/internal/row"
 
+// Encoder appends a key or a row, given a field for each of its columns. It is safe for concurrent use.
+type Encoder interface {
+	Append(dst []byte, fields []row.Datum) []byte
+}
+
 // JSONEncoder writes rows as compact JSON objects. It is safe for concurrent use.
 type JSONEncoder struct {
 	members []member

@@ -6,11 +6,6 @@ import (
 	"viewd/internal/row"
 )
 
-// Encoder appends a key or a row, given a field for each of its columns. It is safe for concurrent use.
-type Encoder interface {
-	Append(dst []byte, fields []row.Datum) []byte
-}
-
 // longestScalar is more than the text of any value of a fixed size. The longest is the
 // least float, which JSON writes without an exponent.
 const longestScalar = 352
