@@ -119,7 +119,7 @@ func FuzzProto(f *testing.F) {
 			parsed(t, got)
 		}
 		m := dynamicpb.NewMessage(descriptor)
-		if errors.Is(err, errWireType) || errors.Is(err, errDeep) || proto.Unmarshal(body, m) != nil {
+		if errors.Is(err, errWireType) || errors.Is(err, errDeep) || !libraryReads(body, m) {
 			return // the library also checks values that later ones replace
 		}
 		if err != nil {
@@ -130,6 +130,12 @@ func FuzzProto(f *testing.F) {
 		got, _ = picked(append([]byte{0}, body...))
 		wantSame(t, parsed(t, got), map[string]any{"one": want["one"], "n": want["n"]})
 	})
+}
+
+// libraryReads is false too where the library panics, as it does on a map key of two wire types.
+func libraryReads(body []byte, m proto.Message) (ok bool) {
+	defer func() { _ = recover() }()
+	return proto.Unmarshal(body, m) == nil
 }
 
 func TestKnownMessages(t *testing.T) {
