@@ -1,9 +1,10 @@
-package format
+package viewformat
 
 import (
 	"strings"
 	"testing"
 
+	"viewd/internal/format"
 	"viewd/internal/plan"
 	"viewd/internal/row"
 )
@@ -37,7 +38,7 @@ func TestSizeBoundCoversTheValuesThatGrowMost(t *testing.T) {
 			if f != plan.Text {
 				size -= len(encoder.Append(nil, []row.Datum{nil}))
 			}
-			if bound := SizeBound(test.Type, d); size > bound {
+			if bound := format.SizeBound(test.Type, d); size > bound {
 				t.Errorf("the %s %.20q takes %d bytes in %s, past its bound of %d", test.Type, test.literal, size, f, bound)
 			}
 		}
