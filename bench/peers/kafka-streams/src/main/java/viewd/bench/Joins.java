@@ -14,7 +14,7 @@ final class Joins {
     }
 
     static void enrich(Shop shop) {
-        shop.publish(shop.table("orders").leftJoin(shop.table("customers"), Joins::customerOf, Joins::enriched)
+        shop.publish(shop.table("orders").leftJoin(shop.lookedUp("customers"), Joins::customerOf, Joins::enriched)
                 .toStream().map((key, row) -> KeyValue.pair(key.get(), row)));
     }
 

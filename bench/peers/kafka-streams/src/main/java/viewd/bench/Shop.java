@@ -35,6 +35,12 @@ record Shop(StreamsBuilder builder, DslStoreSuppliers stores, String job) {
         return builder.table(job + "-" + name, Consumed.with(Serdes.Bytes(), Serdes.ByteArray()), store(name, Serdes.Bytes(), Serdes.ByteArray()));
     }
 
+    /** A join sees rows in the record cache, but is never told of one that is added and deleted there. So this has none. */
+    KTable<Bytes, byte[]> lookedUp(String name) {
+        return builder.table(job + "-" + name, Consumed.with(Serdes.Bytes(), Serdes.ByteArray()),
+                store(name, Serdes.Bytes(), Serdes.ByteArray()).withCachingDisabled());
+    }
+
     <K, V> Materialized<K, V, KeyValueStore<Bytes, byte[]>> store(String name, Serde<K> keys, Serde<V> values) {
         return Materialized.<K, V, KeyValueStore<Bytes, byte[]>>as(name).withStoreType(stores).withKeySerde(keys).withValueSerde(values);
     }

@@ -22,11 +22,11 @@ final class Sums {
     }
 
     static void byRegionAndCategory(Shop shop) {
-        KTable<Bytes, long[]> withRegion = shop.table("orders").join(shop.table("customers"), Joins::customerOf, (order, customer) -> {
+        KTable<Bytes, long[]> withRegion = shop.table("orders").join(shop.lookedUp("customers"), Joins::customerOf, (order, customer) -> {
             long[] fields = Shop.numbers(order, "product_id", "amount");
             return new long[] {fields[0], fields[1], Shop.numbers(customer, "region")[0]};
         }, shop.store("with-region", Serdes.Bytes(), Shop.NUMBERS));
-        KTable<Bytes, long[]> grouped = withRegion.join(shop.table("products"), order -> Shop.key(order[0]),
+        KTable<Bytes, long[]> grouped = withRegion.join(shop.lookedUp("products"), order -> Shop.key(order[0]),
                 (order, product) -> new long[] {order[2] << 32 | Shop.numbers(product, "category")[0], order[1]},
                 shop.store("with-category", Serdes.Bytes(), Shop.NUMBERS));
         publish(shop, group -> "\"region\":" + (group >> 32) + ",\"category\":" + (int) group,
